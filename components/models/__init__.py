@@ -1,0 +1,1 @@
+"""Networks and the dark channel prior. Importing this package does not import PyTorch."""

@@ -1,0 +1,25 @@
+"""What it takes to rebuild each network. Recipes and bundles both hold one of these."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from components.settings import Settings
+
+
+class FFAConfig(Settings):
+    name: Literal["ffa"] = "ffa"
+    width: int = Field(64, ge=16, multiple_of=16)
+    blocks: int = Field(19, ge=1)
+    # Published weights add the normalised input to the output. From scratch, the plain input is
+    # a far better start.
+    skip: Literal["plain", "normalised"] = "plain"
+
+
+class SwiftConfig(Settings):
+    name: Literal["swift"] = "swift"
+    width: int = Field(16, ge=4, multiple_of=4)
+    thumbnail: int = Field(128, ge=32, multiple_of=32)
+
+
+NetworkConfig = Annotated[FFAConfig | SwiftConfig, Field(discriminator="name")]

@@ -1,0 +1,65 @@
+"""Small operations on image arrays, which are height x width (x channels)."""
+
+from typing import Any, TypeVar, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Bytes = NDArray[np.uint8]
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def to_floats(pixels: Bytes) -> Floats:
+    return np.multiply(pixels, 1 / 255, dtype=np.float32)
+
+
+def to_bytes(image: Floats) -> Bytes:
+    """Round [0, 1] to 8 bits, clipping what lies outside."""
+    return cast(Bytes, cv2.convertScaleAbs(np.maximum(image, 0), alpha=255))
+
+
+def resize(image: Array, height: int, width: int) -> Array:
+    """Average when shrinking, so that nothing aliases; interpolate when enlarging."""
+    while image.shape[0] >= 2 * height and image.shape[1] >= 2 * width:
+        # OpenCV averages exact halves several times faster than any other ratio.
+        half = (image.shape[1] // 2, image.shape[0] // 2)
+        image = cast(Array, cv2.resize(image, half, interpolation=cv2.INTER_LINEAR))
+    shrinking = image.shape[0] >= height and image.shape[1] >= width
+    method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    return cast(Array, cv2.resize(image, (width, height), interpolation=method))
+
+
+def shrink(image: Array, max_side: int | None) -> Array:
+    height, width = image.shape[:2]
+    if max_side is None or max(height, width) <= max_side:
+        return image
+    scale = max_side / max(height, width)
+    return resize(image, max(1, round(height * scale)), max(1, round(width * scale)))
+
+
+def grey(image: Array) -> Array:
+    return cast(Array, cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+
+
+def spread(plane: Floats) -> Floats:
+    """One channel as three. NumPy broadcasts over a last axis of three very slowly."""
+    return cast(Floats, cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB))
+
+
+def guided_filter(guide: Floats, source: Floats, radius: int, epsilon: float) -> Floats:
+    """Smooth `source` except across the edges of a grey `guide` (He, Sun and Tang, 2010).
+
+    The guide may be larger than the source: the result then has the guide's size and edges.
+    """
+
+    def mean(plane: Floats) -> Floats:
+        return cast(Floats, cv2.blur(plane, (2 * radius + 1, 2 * radius + 1)))
+
+    small = resize(guide, *source.shape)
+    mean_guide, mean_source = mean(small), mean(source)
+    variance = mean(small * small) - mean_guide * mean_guide
+    slope = (mean(small * source) - mean_guide * mean_source) / (variance + np.float32(epsilon))
+    intercept = mean_source - slope * mean_guide
+    return resize(mean(slope), *guide.shape) * guide + resize(mean(intercept), *guide.shape)

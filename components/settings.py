@@ -1,0 +1,62 @@
+"""Typed settings from YAML, with errors that name the key and suggest the nearest one."""
+
+import difflib
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from components.errors import UsageError
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                known = list(cls.model_fields)
+                nearest = difflib.get_close_matches(str(key), known, n=1)
+                hint = f"did you mean '{nearest[0]}'?" if nearest else f"use {', '.join(known)}"
+                raise ValueError(f"unknown key '{key}'; {hint}")
+        return values
+
+
+def _ascending(bounds: tuple[float, float]) -> tuple[float, float]:
+    if not 0 <= bounds[0] <= bounds[1]:
+        raise ValueError("a range is [low, high], with 0 <= low <= high")
+    return bounds
+
+
+Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+Share = Annotated[float, Field(ge=0, le=1)]
+S = TypeVar("S", bound=BaseModel)
+
+
+def parse_yaml(text: str | bytes, origin: object) -> Any:
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except YAMLError as error:
+        lines = (line.strip() for line in str(error).splitlines())
+        problem = " ".join(line for line in lines if line).replace('in "<byte string>", ', "")
+        raise UsageError(f"{origin} is not valid YAML: {problem[:300]}") from None
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    values = parse_yaml(path.read_bytes(), path)
+    if not isinstance(values, dict):
+        raise UsageError(f"{path} must hold 'key: value' settings.")
+    return values
+
+
+def validated(kind: type[S], values: object, origin: object) -> S:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        problem = first["msg"].removeprefix("Value error, ")
+        raise UsageError(f"{origin}: {key + ': ' if key else ''}{problem}") from None
