@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError
 
 from components.images.formats import FORMATS, SIGNATURE_BYTES, identify, load_plugin
 from components.images.picture import (
@@ -54,7 +54,7 @@ def head_of(file: IO[bytes]) -> bytes:
     return head
 
 
-def open_image(file: IO[bytes], max_pixels: int) -> Image.Image:
+def open_image(file: IO[bytes], max_pixels: int) -> ImageFile.ImageFile:
     """The image with its header checked and its pixels not yet decoded."""
     head = head_of(file)
     if not head:

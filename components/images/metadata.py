@@ -57,10 +57,10 @@ def lasting_exif(image: Image.Image) -> bytes:
     directories: dict[int, Tags] = {}
     with suppress(Exception):  # keep what was read before the damage
         exif = image.getexif()
-        main = {tag: exif[tag] for tag in _MAIN_TAGS if tag in exif}
+        main = {tag: _as_stored(exif[tag]) for tag in _MAIN_TAGS if tag in exif}
         for pointer in (IFD.Exif, IFD.GPSInfo):
             tags = exif.get_ifd(pointer)
-            directories[pointer] = {tag: tags[tag] for tag in tags.keys() - _STALE_TAGS}
+            directories[pointer] = {tag: _as_stored(tags[tag]) for tag in tags.keys() - _STALE_TAGS}
     if block := _serialised(main, directories):
         return block
 
@@ -72,6 +72,11 @@ def lasting_exif(image: Image.Image) -> bytes:
         _sound(main, partial(_serialised, directories={})),
         {at: _sound(tags, partial(in_directory, at)) for at, tags in directories.items()},
     )
+
+
+def _as_stored(value: object) -> object:
+    """Pillow reads text as Latin-1 but writes ASCII, which would turn accents into `?`."""
+    return value.encode("latin-1") if isinstance(value, str) and not value.isascii() else value
 
 
 def _sound(tags: Tags, serialise: Callable[[Tags], bytes]) -> Tags:

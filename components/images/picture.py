@@ -39,6 +39,7 @@ class Picture:
     grey: bool = False  # is written with one channel
     icc_profile: bytes = field(default=b"", repr=False)  # of `pixels`; none means sRGB
     png_gamma: float | None = None
+    heif_colour: tuple[int, int] | None = None  # H.273 codes of the primaries and transfer curve
     exif: bytes = field(default=b"", repr=False)
     xmp: bytes = field(default=b"", repr=False)
     subsampled: bool = False  # came from a JPEG that had already halved its colour resolution

@@ -21,6 +21,7 @@ def read(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Picture:
             image = Image.fromarray(scaled(np.asarray(image, np.float32), image.mode == "F"))
         profile = stored.info.get("icc_profile")
         rgb, kept_profile = as_rgb(image, profile if isinstance(profile, bytes) else b"")
+        nclx = None if profile else stored.info.get("nclx_profile")
         return Picture(
             pixels=np.array(rgb),
             alpha=alpha,
@@ -29,6 +30,9 @@ def read(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Picture:
             icc_profile=kept_profile,
             # In a PNG, a profile or an sRGB chunk overrides the gamma.
             png_gamma=None if profile or "srgb" in stored.info else stored.info.get("gamma"),
+            heif_colour=(nclx["color_primaries"], nclx["transfer_characteristics"])
+            if nclx
+            else None,
             exif=lasting_exif(stored),
             xmp=lasting_xmp(stored),
             subsampled=JpegImagePlugin.get_sampling(stored) == 2,

@@ -73,6 +73,9 @@ def _options(picture: Picture, target: Format) -> dict[str, object]:
             chunks.add(b"gAMA", round(picture.png_gamma * 100_000).to_bytes(4))
         if picture.xmp:
             chunks.add_itxt("XML:com.adobe.xmp", picture.xmp)
+    elif target.name == "HEIF" and picture.heif_colour:
+        options["color_primaries"], options["transfer_characteristics"] = picture.heif_colour
+        options |= {"matrix_coefficients": 6, "full_range_flag": 1}  # the encoder's own YCbCr
     elif target.name == "TIFF" and picture.xmp:
         options["exif"] = tags = Image.Exif()
         tags.load(picture.exif)
