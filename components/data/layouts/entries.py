@@ -19,7 +19,7 @@ from components.images import SUFFIXES, find_files
 
 Place = tuple[str, ...]
 
-_ARRAY_SUFFIXES = (".npy", ".pfm")
+_DATA_SUFFIXES = {*SUFFIXES, ".npy", ".pfm"}
 # RoadScene has each modality twice. A folder gives way when its registered twin is beside it.
 _REGISTERED_TWINS = {"crop_hr_visible": "crop_lr_visible", "infrared": "cropinfrared"}
 
@@ -38,20 +38,23 @@ class Entry:
     path: Path
     folder: Folder
     stem: str
+    suffix: str
     role: Role
     hint: Role  # what the file's own name suggests; `foggy_bench` alone proves nothing
     bare: str  # the stem without that word
 
     @property
-    def keys(self) -> tuple[str, str]:
-        return self.stem.casefold(), self.bare.casefold()
+    def keys(self) -> tuple[str, ...]:
+        """The names to pair on. The `fog` in a clear photo's name is not a word to drop."""
+        agrees = self.hint is self.role or (self.hint in PHOTO_ROLES and self.role in PHOTO_ROLES)
+        if agrees and self.bare != self.stem:
+            return self.stem.casefold(), self.bare.casefold()
+        return (self.stem.casefold(),)
 
     @property
     def scene_name(self) -> str:
-        ends_in_role = self.hint is not Role.PHOTO and self.stem.startswith(self.bare)
-        has_role = self.role is not Role.PHOTO
-        stem = self.bare if ends_in_role and has_role and self.bare else self.stem
-        return self.folder.prefix + stem
+        ends_in_role = self.hint in (Role.CLEAR, Role.VISIBLE) and self.stem.startswith(self.bare)
+        return self.folder.prefix + (self.bare if ends_in_role and self.bare else self.stem)
 
 
 def list_entries(root: Path) -> tuple[list[Entry], LeftOut]:
@@ -100,12 +103,15 @@ def _describe(parts: Place) -> Folder:
 def _entries_in(folder: Folder, paths: list[Path]) -> list[Entry]:
     entries = []
     for path in paths:
-        stem = composed(path.stem)
-        entries.append(Entry(path, folder, stem, folder.role, *parse_stem(stem)))
-    if _names_tell_roles([entry for entry in entries if _has_image_suffix(entry)]):
-        for entry in entries:
-            if entry.hint is not Role.PHOTO:
-                entry.role = entry.hint
+        stem, suffix = composed(path.stem), path.suffix.lower()
+        entries.append(Entry(path, folder, stem, suffix, folder.role, *parse_stem(stem)))
+    trusted = _names_tell_roles([entry for entry in entries if entry.suffix in _DATA_SUFFIXES])
+    # `hazy/01_rgb` is still hazy, and `depth/01_disp` is disparity even without a neighbour.
+    too_vague = (Role.PHOTO, Role.VISIBLE) if folder.role is Role.HAZY else (Role.PHOTO,)
+    for entry in entries:
+        refines = entry.hint in DEPTH_ROLES and folder.role in DEPTH_ROLES
+        if refines or (trusted and entry.hint not in too_vague):
+            entry.role = entry.hint
     return entries
 
 
@@ -116,7 +122,7 @@ def _names_tell_roles(entries: list[Entry]) -> bool:
         return False
     seen: dict[str, set[Role]] = defaultdict(set)
     for entry in entries:
-        seen[entry.keys[1]].add(entry.hint)
+        seen[entry.bare.casefold()].add(entry.hint)
     return any(
         seen.get(key, set()) - {entry.hint}
         for entry in entries
@@ -126,20 +132,14 @@ def _names_tell_roles(entries: list[Entry]) -> bool:
 
 
 def _possible_scenes(entry: Entry) -> Iterator[str]:
-    yield entry.keys[1]
+    yield entry.bare.casefold()
     if entry.hint is Role.HAZY:
-        yield from without_densities(entry.keys[1])
-
-
-def _has_image_suffix(entry: Entry) -> bool:
-    suffix = entry.path.suffix.lower()
-    return suffix in SUFFIXES or suffix in _ARRAY_SUFFIXES
+        yield from without_densities(entry.bare.casefold())
 
 
 def _why_unreadable(entry: Entry) -> str | None:
-    suffix = entry.path.suffix.lower()
-    if suffix in SUFFIXES or (suffix in _ARRAY_SUFFIXES and entry.role in DEPTH_ROLES):
+    if entry.suffix in (_DATA_SUFFIXES if entry.role in DEPTH_ROLES else SUFFIXES):
         return None
-    if suffix == ".mat" and entry.role in DEPTH_ROLES:
+    if entry.suffix == ".mat" and entry.role in DEPTH_ROLES:
         return "MATLAB depth is not read (convert it to .npy)"
     return "not an image"

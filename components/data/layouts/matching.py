@@ -27,7 +27,7 @@ class Photos:
         self._numbered: set[tuple[Place, str]] = set()
         for photo in photos:
             place = photo.folder.place
-            for key in set(photo.keys):
+            for key in photo.keys:
                 self._here[place, key].append(photo)
                 for outer in _outer_places(photo):
                     self._below[outer, key].append(photo)
@@ -69,7 +69,7 @@ class Photos:
 
         They do when a photo is itself called `1400_2`, or `1400` has a hazy image of its own name.
         """
-        for key in dict.fromkeys(hazy.keys):
+        for key in hazy.keys:
             for shorter in without_densities(key):
                 if photos := self._named(hazy, shorter):
                     is_a_series = (photos[0].folder.place, shorter) in self._numbered

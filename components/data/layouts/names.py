@@ -51,14 +51,13 @@ _SPLITS: dict[str, Split] = {
 # Words that do not tell one folder's scenes from another's.
 _FILLER = re.compile(
     r"im(age|g)s?|photos?|pictures|frames|scenes|maps?|colou?r|originals?|data|set|png|jpe?g"
-    r"|[io]ts|crop|[lh]r|aligned|registered|part\d*"
+    r"|[io]ts|crop|[lh]r|aligned|registered"
 )
 _PHRASES = (
     (re.compile(r"\b(no|non|without) (haz[ey]|fog)\b|\b(haze|fog) ?free\b"), "hazefree"),
     (re.compile(r"\bno(haze|fog)\b|\bground truths?\b"), "groundtruth"),
     (re.compile(r"\binfra red\b"), "infrared"),
     (re.compile(r"\bcrop(?=infrared)"), "crop "),
-    (re.compile(r"\bpart (?=\d)"), "part"),
 )
 _SEPARATORS = " _-."
 _MARKER = re.compile(rf"(?<![^\W\d_])({'|'.join(_FILE_ROLES)})(?![^\W\d_])", re.IGNORECASE)
