@@ -1,5 +1,6 @@
 """Small operations on image arrays, which are height x width (x channels)."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
 import cv2
@@ -31,12 +32,15 @@ def resize(image: Array, height: int, width: int) -> Array:
     return cast(Array, cv2.resize(image, (width, height), interpolation=method))
 
 
+def shrunk_size(size: Sequence[int], max_side: int) -> tuple[int, int]:
+    scale = min(1, max_side / max(size[:2]))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
 def shrink(image: Array, max_side: int | None) -> Array:
-    height, width = image.shape[:2]
-    if max_side is None or max(height, width) <= max_side:
+    if max_side is None or max(image.shape[:2]) <= max_side:
         return image
-    scale = max_side / max(height, width)
-    return resize(image, max(1, round(height * scale)), max(1, round(width * scale)))
+    return resize(image, *shrunk_size(image.shape, max_side))
 
 
 def grey(image: Array) -> Array:

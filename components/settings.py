@@ -60,3 +60,12 @@ def validated(kind: type[S], values: object, origin: object) -> S:
         key = ".".join(map(str, first["loc"]))
         problem = first["msg"].removeprefix("Value error, ")
         raise UsageError(f"{origin}: {key + ': ' if key else ''}{problem}") from None
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, section by section."""
+    result = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value) if nested else value
+    return result

@@ -25,13 +25,13 @@ def apply_field(pixels: Bytes, gain: Floats, offset: Floats) -> Bytes:
         for field in (gain, offset * np.float32(255))
     )
     position = np.clip((np.arange(height) + 0.5) * field_rows / height - 0.5, 0, field_rows - 1)
-    # Enlarging vertically is a product with these weights, of which a strip needs a few columns.
     source = pixels.reshape(height, -1)
     result = np.empty_like(source)
     rows = max(1, STRIP_PIXELS // width)
     for top in range(0, height, rows):
         strip = slice(top, top + rows)
         first, last = int(position[strip][0]), min(int(position[strip][-1]) + 2, field_rows)
+        # Enlarging downwards is a product with a few rows of the field.
         distance = np.abs(position[strip, None] - np.arange(first, last))
         weights = np.maximum(1 - distance, 0).astype(np.float32)
         scaled = (weights @ gains[first:last]) * source[strip]

@@ -1,6 +1,8 @@
 """What visible and thermal frames have in common: the orientation of their edges."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, TypeAlias, cast
 
 import cv2
@@ -23,11 +25,7 @@ Field: TypeAlias = NDArray[np.float32]  # HxWx2: the doubled angle of each edge,
 
 WORKING_PIXELS = 600_000
 SMALLEST_SIDE = 24
-LOCAL=15
-GLOB=0.3
-ETA=0.8
-HP=25
-COLOUR=False
+CONTRAST_WINDOW, DETAIL_WINDOW = (9, 9), (25, 25)
 
 
 class View:
@@ -38,7 +36,7 @@ class View:
         while image.shape[0] * image.shape[1] > WORKING_PIXELS:
             image = _shrunk(image, 2)
         image = np.nan_to_num(image.astype(np.float32))
-        if image.ndim == 3 and not COLOUR:
+        if image.ndim == 3:
             image = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
         self.usable = min(size_of(image)) >= SMALLEST_SIDE and bool(np.ptp(image) > 0)
         self._levels = [image, _shrunk(image, 2**0.5)]
@@ -52,7 +50,9 @@ class View:
         level = sharp_enough[-1] if sharp_enough else self._levels[0]
         placed = matrix @ stretch(size_of(level), self.size)
         image = cv2.warpPerspective(level, placed, size[::-1], borderMode=cv2.BORDER_REPLICATE)
-        return _orientations(image, coverage(size_of(level), placed, size))
+        # Frames often end in a dark or bright line, which would match any other frame's.
+        inside = interior(size_of(level), placed, size, margin=2)
+        return cast(Field, cv2.copyTo(_orientations(image), inside))
 
 
 @dataclass(frozen=True)
@@ -90,24 +90,42 @@ def shared_canvas(pair: Pair, matrix: Matrix, side: int) -> Canvas | None:
     return Canvas(np.diag([scale, scale, 1]) @ translation(*-low), (height, width))
 
 
+def interior(source: Size, matrix: Matrix, target: Size, margin: int) -> NDArray[Any]:
+    """An OpenCV mask of the pixels at least `margin` inside both the grid and the placed frame."""
+    covered = coverage(source, matrix, target).view(np.uint8)
+    return cv2.erode(covered, np.ones((2 * margin + 1,) * 2, np.uint8), borderValue=(0,))
+
+
+def spectra(fields: Iterable[NDArray[Any]], size: Size) -> list[NDArray[Any]]:
+    """The packed Fourier transform of each channel of each field, zero-padded to `size`."""
+    planes = (plane for field in fields for plane in cv2.split(field))
+    return [
+        cv2.dft(cv2.copyMakeBorder(p, 0, size[0] - len(p), 0, size[1] - p.shape[1], cv2.BORDER_CONSTANT))
+        for p in planes
+    ]
+
+
+def correlation(scene: Sequence[NDArray[Any]], template: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """From their `spectra`, the fields' dot product at every cyclic shift, summed over frames."""
+    products = (cv2.mulSpectrums(a, b, 0, conjB=True) for a, b in zip(scene, template, strict=True))
+    return cv2.idft(reduce(cv2.add, products), flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)
+
+
 def _shrunk(image: NDArray[Any], factor: float) -> NDArray[Any]:
     size = [max(1, round(side / factor)) for side in image.shape[1::-1]]
     return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
 
 
-def _orientations(image: NDArray[Any], covered: NDArray[np.bool_]) -> Field:
+def _orientations(image: NDArray[Any]) -> Field:
+    """Doubling each gradient's angle makes dark-on-light and light-on-dark edges equal."""
     dx, dy = cv2.Scharr(image, cv2.CV_32F, 1, 0), cv2.Scharr(image, cv2.CV_32F, 0, 1)
     xx, yy, xy = dx * dx, dy * dy, dx * dy
-    if image.ndim == 3:
-        xx, yy, xy = (cv2.transform(v, np.ones((1,3))) for v in (xx,yy,xy))
     energy = xx + yy
     strength = np.sqrt(energy)
     # Edges are weighed against their surroundings, as haze and darkness fade parts of a frame.
-    typical = ETA*((1-GLOB)*cv2.blur(strength, (LOCAL, LOCAL)) + GLOB * strength.mean())
+    typical = 0.6 * cv2.blur(strength, CONTRAST_WINDOW) + 0.4 * strength.mean()
     weight = 1 / (energy + typical * typical + 1e-12)
     field = cv2.merge([(xx - yy) * weight, 2 * xy * weight])
     # Most scenes have a horizon and uprights. Only the detail tells one from another.
-    field -= cv2.blur(field, (HP, HP))
-    # Frames often end in a dark or bright line, which would match any other frame's.
-    inside = cv2.erode(covered.view(np.uint8), np.ones((5, 5), np.uint8), borderValue=(0,))
-    return cast(Field, cv2.copyTo(field, inside))
+    field -= cv2.blur(field, DETAIL_WINDOW)
+    return cast(Field, field)

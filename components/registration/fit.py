@@ -8,14 +8,33 @@ from components.images import Pixels, Plane
 from components.registration.confidence import TRUSTED, confidence
 from components.registration.edges import Pair, View
 from components.registration.geometry import Matrix, Size, nearest_similarity, size_of, stretch
-from components.registration.refine import AFFINE, SCALES, SIMILARITY, refine
-from components.registration.search import candidates
+from components.registration.refine import AFFINE, SCALES, SIMILARITY, Scored, refine
+from components.registration.search import Search, grids
 
 RIG_FRAMES = 32
-# Canvas side, and how many candidates are refined on it.
-ROUNDS = ((110, 6), (200, 2))
-FINAL_SIDE = 340
-HANDICAPS = (1.1, 1, 0.95, 0.9)
+COARSE, MEDIUM, FINE = 130, 200, 340  # canvas sides
+CANDIDATES = 4  # refined from each grid
+CERTAIN = 0.9  # a confidence that ends the search
+HOPELESS = 0.2  # one that no polish would lift to TRUSTED
+
+
+@dataclass(frozen=True)
+class _Model:
+    """A family of transforms. Freedom follows parallax, traffic and noise, so it has a price."""
+
+    freedom: Matrix
+    keeps: float
+    pays: float
+
+    def fit(self, pairs: Sequence[Pair], start: Matrix, side: int, steps: int = 8) -> Scored:
+        score, matrix = refine(pairs, start, side, self.freedom, steps)
+        return score * self.keeps - self.pays, matrix
+
+
+_ALIGNED = _Model(SIMILARITY, keeps=1.1, pays=0)  # scored, never moved
+_SQUARE_PIXELS = _Model(SIMILARITY, keeps=1, pays=0)
+_TWO_SCALES = _Model(SCALES, keeps=0.95, pays=3)
+_SHEARED = _Model(AFFINE, keeps=0.9, pays=8)
 
 
 @dataclass(frozen=True)
@@ -79,26 +98,37 @@ def _describe(sizes: tuple[Size, Size]) -> str:
 
 
 def _best_matrix(pairs: Sequence[Pair]) -> Matrix | None:
-    matrices = candidates(pairs, ROUNDS[0][1])
-    for side, count in ROUNDS:
-        scored = [refine(pairs, matrix, side, SCALES) for matrix in matrices[:count]]
-        matrices = [matrix for _, matrix in sorted(scored, key=lambda entry: -entry[0])]
-    return _simplest(pairs, matrices[0]) if matrices else None
+    search = Search(pairs)
+    found: list[Scored] = []
+    for grid in grids(pairs[0].visible.size, pairs[0].infrared.size):
+        model = _SQUARE_PIXELS if grid.aspects == (1,) else _TWO_SCALES
+        starts = search.candidates(grid, CANDIDATES)
+        if starts:
+            rough = _winner(model.fit(pairs, start, COARSE, steps=5) for start in starts)
+            found.append(model.fit(pairs, rough, MEDIUM))
+            sureness = confidence(pairs, _winner(found))
+            if sureness >= CERTAIN:
+                break
+    if not found:
+        return None
+    return _winner(found) if sureness < HOPELESS else _polished(pairs, _winner(found))
 
 
-def _simplest(pairs: Sequence[Pair], matrix: Matrix) -> Matrix:
-    """Polish under each model, and take the simplest that fits nearly as well as the best.
-
-    Needless freedom follows parallax and moving objects, and throws the corners off.
-    """
+def _polished(pairs: Sequence[Pair], matrix: Matrix) -> Matrix:
     infrared, visible = pairs[0].infrared.size, pairs[0].visible.size
-    aligned = stretch(infrared, visible)
-    _, similar = refine(pairs, nearest_similarity(matrix, infrared), ROUNDS[-1][0], SIMILARITY)
-    models = [
-        refine(pairs, aligned, FINAL_SIDE, SIMILARITY, steps=0),
-        refine(pairs, similar, FINAL_SIDE, SIMILARITY),
-        refine(pairs, matrix, FINAL_SIDE, SCALES),
-        refine(pairs, matrix, FINAL_SIDE, AFFINE),
-    ]
-    global LAST; LAST=models
-    return max(zip(models, HANDICAPS, strict=True), key=lambda m: m[0][0] * m[1])[0][1]
+    # A wrong aspect leaves the rim several pixels off, which only a coarse canvas can reach.
+    _, scaled = _TWO_SCALES.fit(pairs, matrix, COARSE)
+    _, scaled = _TWO_SCALES.fit(pairs, scaled, MEDIUM)
+    _, sheared = _SHEARED.fit(pairs, scaled, MEDIUM)
+    return _winner(
+        [
+            _ALIGNED.fit(pairs, stretch(infrared, visible), FINE, steps=0),
+            _SQUARE_PIXELS.fit(pairs, nearest_similarity(matrix, infrared), FINE),
+            _TWO_SCALES.fit(pairs, scaled, FINE),
+            _SHEARED.fit(pairs, sheared, FINE),
+        ]
+    )
+
+
+def _winner(fits: Iterable[Scored]) -> Matrix:
+    return max(fits, key=lambda scored: scored[0])[1]

@@ -70,3 +70,7 @@ def nearest_similarity(matrix: Matrix, source: Size) -> Matrix:
     similar = np.array([[a + d, b - c, 0], [c - b, a + d, 0], [0, 0, 2]]) / 2
     centre = corners(source)[2:3] / 2
     return translation(*(project(matrix, centre) - project(similar, centre))[0]) @ similar
+
+
+def inverse(matrix: Matrix) -> Matrix:
+    return np.asarray(cv2.invert(matrix)[1], np.float64)

@@ -1,14 +1,16 @@
 """Sub-pixel refinement: Newton steps on the correlation of two orientation fields."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from components.registration.edges import Field, Pair, shared_canvas
-from components.registration.geometry import Matrix, corner_distance, size_of, translation
+from components.registration.edges import Field, Pair, interior, shared_canvas
+from components.registration.geometry import Matrix, inverse, size_of, translation
+
+Scored: TypeAlias = tuple[float, Matrix]
 
 # The directions in which a fit may move, as changes to the top two rows of its matrix.
 AFFINE = np.eye(6)
@@ -18,17 +20,21 @@ SIMILARITY = np.array(
 SCALES = np.vstack([SIMILARITY, [1, 0, 0, 0, -1, 0]])
 SETTLED = 0.05  # canvas pixels
 LONGEST_STEP = 1.5
-SMOOTH=1.0
+SMOOTHING = 1.0  # widens the peak, so that a step sees it from farther
 
 
 def refine(
     pairs: Sequence[Pair], matrix: Matrix, side: int, freedom: NDArray[np.float64], steps: int = 8
-) -> tuple[float, Matrix]:
-    """Climb from `matrix` on a canvas of about `side` squared; return the correlation there."""
+) -> Scored:
+    """Climb from `matrix` on a canvas of about `side` squared.
+
+    The score is the correlation times the canvas's true side, so a small overlap counts for less.
+    """
     canvas = shared_canvas(pairs[0], matrix, side)
     if canvas is None:
         return 0, matrix
-    frames = [_Frame(*canvas.edges(pair, matrix)) for pair in pairs]
+    shared = interior(pairs[0].infrared.size, canvas.from_visible @ matrix, canvas.size, margin=3)
+    frames = [_Frame(*canvas.edges(pair, matrix), shared) for pair in pairs]
     to_centre = translation(-canvas.size[1] / 2, -canvas.size[0] / 2)
     curvature = freedom @ sum(frame.curvature for frame in frames) @ freedom.T
     compliance = freedom.T @ np.linalg.pinv(curvature, hermitian=True) @ freedom
@@ -55,36 +61,48 @@ def refine(
         if change @ step > 0:  # BFGS
             keep = np.eye(6) - np.outer(step, change) / (change @ step)
             compliance = keep @ compliance @ keep.T + np.outer(step, step) / (change @ step)
-    refined = np.linalg.inv(lookup @ canvas.from_visible) @ canvas.from_visible @ matrix
+    refined = inverse(lookup @ canvas.from_visible) @ canvas.from_visible @ matrix
     return score / norm * (canvas.size[0] * canvas.size[1]) ** 0.5, refined
 
 
 class _Frame:
-    def __init__(self, visible: Field, infrared: Field) -> None:
-        self._visible = cv2.GaussianBlur(visible, (5, 5), SMOOTH)
-        self._infrared = cv2.GaussianBlur(infrared, (5, 5), SMOOTH)
-        self.norm = cv2.norm(self._visible) * cv2.norm(self._infrared)
+    """One pair's fields on the canvas, compared only where both cameras see."""
+
+    def __init__(self, visible: Field, infrared: Field, shared: NDArray[Any]) -> None:
+        visible = cast(Field, cv2.GaussianBlur(visible, (5, 5), SMOOTHING))
+        self._visible = cv2.copyTo(visible, shared)
+        self._infrared = cv2.GaussianBlur(infrared, (5, 5), SMOOTHING)
         height, width = size_of(visible)
-        self._x = np.vander(np.arange(width) - width / 2, 3, increasing=True).astype(np.float32)
-        self._y = np.vander(np.arange(height) - height / 2, 3, increasing=True).astype(np.float32)
-        self._x = np.repeat(self._x, 2, axis=0)
-        dx = cv2.Sobel(self._visible, cv2.CV_32F, 1, 0, ksize=1, scale=0.5)
-        dy = cv2.Sobel(self._visible, cv2.CV_32F, 0, 1, ksize=1, scale=0.5)
-        self._gradients = dx, dy
+        self._x = _powers(np.repeat(np.arange(width), 2) - width / 2)
+        self._y = _powers(np.arange(height) - height / 2)
+        self._gradients = dx, dy = [
+            cv2.copyTo(cv2.Sobel(visible, cv2.CV_32F, x, y, ksize=1, scale=0.5), shared)
+            for x, y in ((1, 0), (0, 1))
+        ]
+        ours, theirs = cv2.norm(self._visible) + 1e-6, cv2.norm(self._infrared, mask=shared)
         xx, xy, yy = (self._moments(product)[_Y2, _X2] for product in (dx * dx, dx * dy, dy * dy))
-        gain = cv2.norm(self._infrared) / (cv2.norm(self._visible) + 1e-6)
-        self.curvature = gain * np.block([[xx, xy], [xy, yy]])
+        self.norm = ours * theirs
+        self.curvature = theirs / ours * np.block([[xx, xy], [xy, yy]])
+        self._own_slope = self._slope(self._visible) / ours**2
 
     def compare(self, lookup: Matrix) -> tuple[float, NDArray[np.float64]]:
         """The dot product with the infrared read at `lookup`, and its slope in the six terms."""
         size, flags = self._visible.shape[1::-1], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         moved = cv2.warpAffine(self._infrared, lookup[:2], size, flags=flags)
-        slopes = [self._moments(gradient * moved)[_Y, _X] for gradient in self._gradients]
-        return float(np.vdot(self._visible, moved)), -np.concatenate(slopes)
+        score = float(np.vdot(self._visible, moved))
+        # Without the second term, even a perfect match would gain by spreading over more pixels.
+        return score, self._slope(moved) - score * self._own_slope
+
+    def _slope(self, field: NDArray[Any]) -> NDArray[np.float64]:
+        return -np.concatenate([self._moments(g * field)[_Y, _X] for g in self._gradients])
 
     def _moments(self, values: NDArray[Any]) -> NDArray[np.float64]:
         """Entry [j, i] is the sum of values * y**j * x**i."""
         return np.asarray(self._y.T @ values.reshape(len(values), -1) @ self._x, np.float64)
+
+
+def _powers(positions: NDArray[Any]) -> NDArray[np.float32]:
+    return np.vander(positions, 3, increasing=True).astype(np.float32)
 
 
 # The powers of x and y in the terms (x, y, 1) of a matrix row, and in their products.

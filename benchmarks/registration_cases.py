@@ -1,0 +1,108 @@
+"""Visible and thermal pairs whose true transform is known."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from components.data.layouts import pair_by_name
+from components.haze.fog import imgaug_fog
+from components.haze.scattering import scatter
+from components.images import Pixels, Plane, read, read_thermal
+from components.pixels import resize, to_bytes, to_floats
+from components.registration import warp
+from components.registration.geometry import (
+    Matrix,
+    centred,
+    corner_distance,
+    inverse,
+    linear,
+    size_of,
+    stretch,
+    translation,
+)
+
+Frames = tuple[Pixels, Plane]
+WEATHERS = ("clear", "fog", "dense haze")
+SENSOR_NOISE = 0.005
+
+
+@dataclass(frozen=True)
+class Case:
+    visible: Pixels
+    infrared: Plane
+    truth: Matrix
+    valid: NDArray[np.bool_]  # false where displacing the thermal frame left it black
+    unit: float = 1  # visible pixels in one pixel of the data set
+
+    def error(self, matrix: Matrix | None) -> float:
+        """Mean distance from the truth at the thermal frame's corners; infinite if refused."""
+        if matrix is None:
+            return np.inf
+        return corner_distance(matrix, self.truth, size_of(self.infrared)) / self.unit
+
+
+def read_pairs(visible: Path, infrared: Path) -> dict[str, Frames]:
+    pairs, _ = pair_by_name(visible, infrared)
+    return {name: (read(first).pixels, read_thermal(second)) for name, first, second in pairs}
+
+
+def road_scenes(data: Path, held_out: bool = True) -> list[Frames]:
+    """Every third scene served to choose settings, ours and the rivals'. The rest is held out."""
+    scenes = read_pairs(data / "RoadScene/crop_LR_visible", data / "RoadScene/cropinfrared")
+    return [scene for index, scene in enumerate(scenes.values()) if bool(index % 3) == held_out]
+
+
+def displaced(scenes: Sequence[Frames], weather: str, seed: int) -> Iterator[Case]:
+    """Thermal frames turned by up to 5 degrees, scaled by up to 10% and shifted by up to 8%."""
+    rng = np.random.default_rng(seed)
+    for visible, infrared in scenes:
+        size = size_of(infrared)
+        pose = centred(linear(rng.uniform(0.9, 1.1), rng.uniform(-5, 5)), size, size)
+        move = translation(*rng.uniform(-0.08, 0.08, 2) * size[::-1]) @ pose
+        moved, valid = warp(infrared, move, size)
+        yield Case(_in_weather(visible, weather, rng), moved, inverse(move), valid)
+
+
+def paper_rig(scenes: Sequence[Frames], seed: int) -> Iterator[Case]:
+    """2688x1520 visible against 1280x1024 thermal that sees a part of it, with unequal scales."""
+    rng = np.random.default_rng(seed)
+    large, small = (1520, 2688), (1024, 1280)
+    for visible, infrared in scenes:
+        size = size_of(visible)
+        zoom = centred(linear(rng.uniform(1.15, 1.7), rng.uniform(-2, 2)), size, size)
+        to_small = stretch(size, small) @ translation(*rng.uniform(-15, 15, 2)) @ zoom
+        moved, valid = warp(infrared, to_small, small)
+        truth = stretch(size, large) @ inverse(to_small)
+        unit = float(np.sqrt(np.prod(large) / np.prod(size)))
+        yield Case(resize(visible, *large), moved, truth, valid, unit)
+
+
+def unaligned(data: Path) -> Iterator[Case]:
+    folder = data / "unaligned"
+    truths = json.loads((folder / "infrared_to_visible.json").read_text())
+    for name, (visible, infrared) in read_pairs(folder / "visible", folder / "infrared").items():
+        yield Case(visible, infrared, np.array(truths[name]), np.ones(infrared.shape, bool))
+
+
+def unrelated(scenes: Sequence[Frames]) -> Iterator[Frames]:
+    """Each visible frame with the thermal frame from halfway round the list, at its size."""
+    for index, (visible, _) in enumerate(scenes):
+        other = scenes[index - len(scenes) // 2][1]
+        yield visible, resize(other, *size_of(visible))
+
+
+def _in_weather(visible: Pixels, weather: str, rng: np.random.Generator) -> Pixels:
+    if weather == "clear":
+        return visible
+    image = to_floats(visible)
+    if weather == "fog":
+        image = imgaug_fog(image, rng)
+    else:
+        depth = np.linspace(1, 0.3, len(image))[:, None] * np.ones(image.shape[1])
+        transmission = np.exp(-rng.uniform(3, 5) * depth).astype(np.float32)
+        image = scatter(image, transmission, rng.uniform(0.8, 1))
+    return to_bytes(image + SENSOR_NOISE * rng.standard_normal(image.shape, np.float32))

@@ -1,0 +1,1 @@
+"""Scoring models on pictures whose ground truth is known."""

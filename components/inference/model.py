@@ -1,0 +1,44 @@
+"""A model that has been found, and can be loaded on a device."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from components.bundles import GRAPH, Bundle
+from components.inference.dehazer import DCP, Dehazer, network_dehazer
+from components.inference.runtimes import onnx_runtime, torch_runtime
+
+Device = Literal["cpu", "gpu"]
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    # Its number in the registry, or else the start of its weights' checksum.
+    version: str
+    # The dark channel prior has none.
+    bundle: Bundle | None = None
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> "Model":
+        return cls(bundle.description.name, bundle.weights_sha256[:12], bundle)
+
+    def load(self, device: Device = "cpu", threads: int = 0) -> Dehazer:
+        if self.bundle is None:
+            return DCP
+        config = self.bundle.description.network
+        if device == "cpu":
+            graph = self.bundle.files[GRAPH]
+            return network_dehazer(config, onnx_runtime(graph, 1 if config.fixed_size else threads))
+        from components.bundles.packing import unpack
+        from components.models.devices import place, require_cuda
+
+        return network_dehazer(config, torch_runtime(place(unpack(self.bundle), require_cuda())))
+
+    def describe(self) -> dict[str, Any]:
+        facts: dict[str, Any] = {"network": {"name": "dcp"}, "inputs": ["image"], "parameters": 0}
+        if self.bundle:
+            facts = self.bundle.description.model_dump(mode="json")
+        return facts | {"name": self.name, "version": self.version}
+
+
+DCP_MODEL = Model("dcp", "1")

@@ -1,0 +1,48 @@
+"""The two ways to execute a network's graph. Both map float32 H x W x C arrays to one."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from components.pixels import Floats
+
+if TYPE_CHECKING:
+    from components.models.network import Network
+
+Runtime = Callable[..., Floats]
+
+
+def onnx_runtime(graph: bytes, threads: int = 0) -> Runtime:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Idle threads that spin would take the cores that decoding and encoding need.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # The arena never shrinks, so one large picture would hold its memory for good.
+    options.enable_cpu_mem_arena = False
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    names = [tensor.name for tensor in session.get_inputs()]
+
+    def run(*images: Floats) -> Floats:
+        batches = (np.ascontiguousarray(image.transpose(2, 0, 1)[None]) for image in images)
+        (output,) = session.run(None, dict(zip(names, batches, strict=True)))
+        return cast(Floats, np.ascontiguousarray(output[0].transpose(1, 2, 0)))
+
+    return run
+
+
+def torch_runtime(network: "Network") -> Runtime:
+    """Runs on the device that holds the network."""
+    import torch
+
+    graph, device = network.graph(), next(network.parameters()).device
+
+    @torch.inference_mode()
+    def run(*images: Floats) -> Floats:
+        batches = (torch.from_numpy(image).to(device)[None].permute(0, 3, 1, 2) for image in images)
+        return cast(Floats, graph(*batches)[0].permute(1, 2, 0).contiguous().cpu().numpy())
+
+    return run

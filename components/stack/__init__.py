@@ -1,0 +1,1 @@
+"""Starting and stopping the services that Unhaze runs on this machine."""

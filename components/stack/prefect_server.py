@@ -1,0 +1,42 @@
+"""The workspace's own Prefect server."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from components.stack.processes import LOOPBACK, Server, free_port, responds, tethered
+from components.workspace import Workspace
+
+
+def configure_prefect(workspace: Workspace) -> None:
+    """Call before importing Prefect, which would otherwise write into the user's home."""
+    defaults = {
+        "PREFECT_HOME": str(workspace.state("prefect")),
+        "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
+        # Unhaze words its own progress; Prefect's log still goes to its server.
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    }
+    for name, value in defaults.items():
+        os.environ.setdefault(name, value)
+
+
+@contextmanager
+def local_prefect(workspace: Workspace, *, lasting: bool = False) -> Iterator[Server]:
+    """A server that lasts has the UI and runs schedules; one for a single flow needs neither."""
+    home, port = workspace.state("prefect"), free_port(4200 if lasting else 0)
+    url = f"http://{LOOPBACK}:{port}/api"
+    env = {
+        "PREFECT_HOME": str(home),
+        "PREFECT_API_URL": url,
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
+        "PREFECT_SERVER_UI_ENABLED": str(lasting),
+        "PREFECT_SERVER_SERVICES_SCHEDULER_ENABLED": str(lasting),
+        "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+    }
+    arguments = ["server", "start", "--host", LOOPBACK, "--port", str(port)]
+    log = workspace.state("logs") / "prefect.log"
+    with (
+        log.open("wb") as output,
+        tethered("prefect", *arguments, cwd=home, env=env, output=output) as process,
+    ):
+        yield Server("Prefect", url, process, log, lambda: responds(f"{url}/health"))

@@ -1,0 +1,117 @@
+"""Connecting to Ray: the cluster that `RAY_ADDRESS` names, or a private one on loopback."""
+
+import logging
+import os
+import secrets
+import socket
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, chdir, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from components.errors import UnhazeError
+from components.progress import say
+from components.stack.processes import LOOPBACK, Server, free_port, tethered
+
+# Ray's processes get a home of their own, so these must point back into the user's.
+HOME_PATHS = {
+    "AWS_SHARED_CREDENTIALS_FILE": ".aws/credentials",
+    "AWS_CONFIG_FILE": ".aws/config",
+    "PYTHONUSERBASE": ".local",
+}
+DRIVER_DEFAULTS = {
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
+    "RAY_TRAIN_METRICS_ENABLED": "0",
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+}
+
+
+def named_cluster() -> str | None:
+    return os.environ.get("RAY_ADDRESS") or None
+
+
+@contextmanager
+def local_ray() -> Iterator[Server]:
+    """Launch a Ray that only this process and its children hold the token for."""
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    # Not in the workspace: Ray's socket paths must stay under 107 bytes.
+    with tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True) as name:
+        folder, port = Path(name), free_port()
+        # Ray asks the cloud's metadata addresses who it is, unless its home has this file.
+        (folder / "ray_bootstrap_config.yaml").write_text("{}")
+        env = {key: os.environ.get(key, str(Path.home() / at)) for key, at in HOME_PATHS.items()}
+        env |= {
+            "HOME": name,
+            "RAY_GCS_SERVER_PORT": str(port),
+            "RAY_ADDRESS": f"{LOOPBACK}:{port}",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+        }
+        log = folder / "head.log"
+        with (
+            log.open("wb") as output,
+            tethered("components.stack.ray_head", name, cwd=folder, env=env, output=output) as head,
+        ):
+            yield Server("Ray", env["RAY_ADDRESS"], head, log, (folder / "ready").exists)
+
+
+class RaySession(ExitStack):
+    """Starts and connects on first use, so that a run with nothing to do starts nothing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_private = named_cluster() is None
+        self._connected = False
+
+    def connect(self) -> None:
+        if self._connected:
+            return
+        if address := named_cluster():
+            _require_listener(address)
+            import ray
+        else:
+            say("Starting Ray")
+            server = self.enter_context(local_ray())
+            import ray
+
+            address = server.wait()
+        for name, value in DRIVER_DEFAULTS.items():
+            os.environ.setdefault(name, value)
+        # Ray puts the current folder first on its workers' import path, where a user's own
+        # `components` or `flows` would hide ours.
+        with tempfile.TemporaryDirectory() as empty, chdir(empty):
+            try:
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+            except (ConnectionError, RuntimeError) as error:
+                raise UnhazeError(f"Can't connect to Ray at {address}: {error}") from error
+        self.callback(ray.shutdown)
+        self._connected = True
+
+
+_open_sessions: list[RaySession] = []
+
+
+@contextmanager
+def ray_session() -> Iterator[RaySession]:
+    """A process has one connection to Ray, so a nested block shares the outer one's."""
+    if _open_sessions:
+        yield _open_sessions[0]
+        return
+    with RaySession() as session:
+        _open_sessions.append(session)
+        try:
+            yield session
+        finally:
+            _open_sessions.clear()
+
+
+def _require_listener(address: str) -> None:
+    """Ray itself retries a dead address for minutes."""
+    parts = urlsplit(address if "://" in address else f"//{address}")
+    if parts.port:
+        try:
+            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+        except OSError as error:
+            raise UnhazeError(f"Nothing answers at RAY_ADDRESS={address} ({error}).") from None

@@ -1,0 +1,26 @@
+"""The registered model's code. MLflow copies this file and runs it when the model is loaded."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mlflow.models import set_model
+from mlflow.pyfunc.model import PythonModel, PythonModelContext
+
+from components.bundles import Bundle
+from components.inference.model import Model
+
+
+class DehazingModel(PythonModel):
+    """Takes uint8 RGB pictures, N x H x W x 3 of any size, and gives the same."""
+
+    def load_context(self, context: PythonModelContext) -> None:
+        self._dehazer = Model.of(Bundle.read(Path(context.artifacts["bundle"]))).load()
+
+    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
+        # MLflow would read annotations here as a schema, in place of the signature.
+        images: Any = model_input["image"] if isinstance(model_input, dict) else model_input
+        return np.stack([self._dehazer(np.ascontiguousarray(image)) for image in images])
+
+
+set_model(DehazingModel())

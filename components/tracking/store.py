@@ -1,0 +1,90 @@
+"""Opening MLflow: the server that `MLFLOW_TRACKING_URI` names, or the workspace's database."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from requests import RequestException
+
+from components.errors import UnhazeError
+from components.progress import say
+from components.workspace import Workspace
+
+T = TypeVar("T")
+EXPERIMENT = "unhaze"
+OUTAGE_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Store:
+    client: MlflowClient
+    uri: str
+    experiment_id: str
+
+
+def database_uri(workspace: Workspace) -> str:
+    return f"sqlite:///{workspace.state('mlflow') / 'mlflow.db'}"
+
+
+def open_store(workspace: Workspace | None) -> Store:
+    if uri := os.environ.get("MLFLOW_TRACKING_URI"):
+        try:
+            return _open(uri, None)
+        except MlflowException as error:
+            cause = "nothing answers" if is_outage(error) else error.message.splitlines()[0]
+            raise UnhazeError(f"Can't use MLflow at {redacted(uri)}: {cause}") from error
+    workspace = workspace or Workspace.find()
+    # Processes that create one SQLite store together leave it broken for good.
+    with workspace.lock("opening of MLflow", quiet=True):
+        return _open(database_uri(workspace), workspace.state("mlflow", "artifacts").as_uri())
+
+
+def _open(uri: str, artifacts: str | None) -> Store:
+    client = MlflowClient(uri, uri)
+    if experiment := client.get_experiment_by_name(EXPERIMENT):
+        if experiment.lifecycle_stage == "deleted":
+            client.restore_experiment(experiment.experiment_id)
+        return Store(client, uri, experiment.experiment_id)
+    return Store(client, uri, client.create_experiment(EXPERIMENT, artifacts))
+
+
+def redacted(uri: str) -> str:
+    return re.sub(r"//[^/]*@", "//", uri)
+
+
+def is_outage(error: Exception) -> bool:
+    """Whether the request may succeed if it is sent again."""
+    if isinstance(error, MlflowException):
+        return error.error_code in ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE")
+    return isinstance(error, RequestException)
+
+
+def patiently(request: Callable[[], T]) -> T:
+    """For what hours of training depend on: wait for a server that is down to come back."""
+    deadline, told = time.monotonic() + OUTAGE_SECONDS, False
+    while True:
+        try:
+            return request()
+        except (MlflowException, RequestException) as error:
+            if not is_outage(error):
+                raise
+            if time.monotonic() > deadline:
+                raise UnhazeError("MLflow is still down. Finish the run with --resume.") from error
+            if not told:
+                say("MLflow does not answer. Nothing is lost; trying again.")
+                told = True
+            time.sleep(2)
+
+
+def all_pages(search: Callable[..., Any], **arguments: Any) -> Iterator[Any]:
+    token = None
+    while True:
+        page = search(**arguments, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return

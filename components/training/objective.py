@@ -1,0 +1,48 @@
+"""The training objective: the CARL paper's Eq. 3 to 5, each term switched on by its weight."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from components.losses.contrast import ContrastLoss
+from components.recipes.schema import LossSettings
+
+Batch = dict[str, Tensor]
+
+
+class Objective:
+    def __init__(
+        self, settings: LossSettings, teacher: nn.Module, contrast: ContrastLoss | None
+    ) -> None:
+        self._settings, self._teacher, self._contrast = settings, teacher, contrast
+
+    def __call__(self, student: nn.Module, batch: Batch, contrast: bool) -> dict[str, Tensor]:
+        """`loss` to minimise, each of its unweighted terms, and the batch's `psnr`."""
+        settings, clear = self._settings, batch["clear"]
+        output = student(batch["hazy"]).float()
+        terms = {"l1": (settings.l1, functional.l1_loss(output, clear))}
+        if settings.consistency:
+            with torch.no_grad():
+                target = self._teacher(batch["other0"]).float()
+            terms["consistency"] = settings.consistency, functional.l1_loss(output, target)
+        if contrast:
+            terms["contrast"] = settings.contrast.weight, self._contrast_term(output, batch)
+
+        with torch.no_grad():
+            errors = (output.clamp(0, 1) - clear).square().mean((1, 2, 3))
+            psnr = -10 * errors.mean().clamp_min(1e-10).log10()
+        loss = torch.stack([weight * value for weight, value in terms.values()]).sum()
+        return {"loss": loss, "psnr": psnr} | {name: value for name, (_, value) in terms.items()}
+
+    def _contrast_term(self, output: Tensor, batch: Batch) -> Tensor:
+        assert self._contrast is not None
+        settings = self._settings.contrast
+        names = ["hazy"]
+        if settings.kind == "carl":
+            names += [f"other{index}" for index in range(settings.other_densities)]
+            names += [name for name in batch if name.startswith("restored")]
+        images = [output, batch["clear"], *(batch[name] for name in names)]
+        if settings.size:
+            images = [functional.adaptive_avg_pool2d(image, settings.size) for image in images]
+        loss: Tensor = self._contrast(images[0], images[1], images[2:])
+        return loss

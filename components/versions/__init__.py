@@ -1,0 +1,1 @@
+"""Data versions: DVC holds the files, and git names each prepared state."""

@@ -1,0 +1,78 @@
+"""Calling an endpoint."""
+
+import os
+import time
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import httpx
+
+from components.errors import UnhazeError, UsageError
+
+TOKEN_VARIABLE = "UNHAZE_TOKEN"
+RETRY_SECONDS = 60
+# Busy, timed out, or the replica died: all worth asking again, as dehazing changes nothing.
+PASSING = {408, 429, 500, 502, 503, 504}
+
+
+def serving_token() -> str | None:
+    return os.environ.get(TOKEN_VARIABLE) or None
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return ip_address(host or "").is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Client(httpx.Client):
+    def __init__(self, url: str, retry_seconds: float = RETRY_SECONDS) -> None:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise UsageError(f"'{url}' is not an endpoint's URL, such as http://127.0.0.1:8000.")
+        token = serving_token()
+        super().__init__(
+            base_url=url,
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=httpx.Timeout(300, connect=10),
+            # A proxy that is set for the internet can't reach this machine's loopback.
+            trust_env=not is_loopback(parts.hostname),
+        )
+        self._retry_seconds = retry_seconds
+
+    def models(self) -> list[dict[str, Any]]:
+        try:
+            models: list[dict[str, Any]] = self._ask("GET", "/v1/models", 0).json()["models"]
+        except (ValueError, KeyError, TypeError):
+            raise UnhazeError(f"{self.base_url} is not an Unhaze endpoint.") from None
+        return models
+
+    def dehaze(
+        self, name: str, image: bytes, infrared: bytes | None = None, format: str | None = None
+    ) -> httpx.Response:
+        body: dict[str, Any] = {"content": image}
+        if infrared is not None:
+            body = {"files": {"image": image, "infrared": infrared}}
+        path, params = f"/v1/models/{quote(name, safe='')}/dehaze", {"format": format} if format else {}
+        return self._ask("POST", path, self._retry_seconds, params=params, **body)
+
+    def _ask(self, method: str, path: str, patience: float, **request: Any) -> httpx.Response:
+        deadline, pause = time.monotonic() + patience, 0.1
+        while True:
+            try:
+                reply = self.request(method, path, **request)
+            except httpx.TransportError as error:
+                problem = f"{self.base_url} does not answer ({error})"
+            else:
+                if reply.is_success:
+                    return reply
+                ours = reply.headers.get("content-type") == "application/problem+json"
+                problem = reply.json()["detail"] if ours else f"HTTP {reply.status_code}"
+                if ours or reply.status_code not in PASSING:
+                    raise UnhazeError(problem)
+            if time.monotonic() + pause > deadline:
+                raise UnhazeError(problem)
+            time.sleep(pause)
+            pause = min(2 * pause, 2)

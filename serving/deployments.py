@@ -1,0 +1,136 @@
+"""The adapter to Ray Serve: one autoscaling application for each model, and one for the rest."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import ray
+from ray import serve
+from ray.serve.schema import ApplicationStatus
+from starlette.types import ASGIApp
+
+from components.errors import UnhazeError
+from components.inference.model import Model
+from serving.app import create_app
+from serving.settings import ServingSettings
+from serving.worker import Worker
+
+FRONT, MODEL_PREFIX = "unhaze", "unhaze-model-"
+# No model's name has a dot, so a candidate never takes a champion's route.
+CANDIDATE = ".candidate"
+# One picture being worked on, and the next ones arriving meanwhile.
+REQUESTS_PER_REPLICA = 3
+QUIET = {"log_level": "WARNING", "enable_access_log": False}
+
+
+class ServeDirectory:
+    async def readiness(self) -> dict[str, bool]:
+        return await asyncio.to_thread(deployed_models)
+
+    async def describe(self, name: str) -> dict[str, Any] | None:
+        if name not in await self.readiness():
+            return None
+        handle = await asyncio.to_thread(serve.get_app_handle, MODEL_PREFIX + name)
+        facts: dict[str, Any] = await handle.describe.remote()
+        return facts
+
+
+def deployed_models() -> dict[str, bool]:
+    """Each model's name, and whether it answers. A replica runs only once it has warmed up."""
+    return {
+        name.removeprefix(MODEL_PREFIX): app.status == ApplicationStatus.RUNNING
+        or any(deployment.replica_states.get("RUNNING") for deployment in app.deployments.values())
+        for name, app in serve.status().applications.items()
+        if name.startswith(MODEL_PREFIX) and not name.endswith(CANDIDATE)
+    }
+
+
+@serve.ingress()
+class Replica:
+    def __init__(self, token: str | None, model: Model | None, settings: ServingSettings) -> None:
+        cv2.setNumThreads(1)
+        self._worker = model and Worker(model, settings)
+        self._app = create_app(ServeDirectory(), token, self._worker)
+
+    def __serve_build_asgi_app__(self) -> ASGIApp:
+        return self._app
+
+    async def describe(self) -> dict[str, Any]:
+        assert self._worker
+        return self._worker.describe()
+
+
+@dataclass(frozen=True)
+class Deployer:
+    """Deploys on the Ray that this process is connected to."""
+
+    settings: ServingSettings
+    token: str | None
+
+    def start(self, host: str, port: int) -> None:
+        """If Serve already runs on the cluster, it keeps its own address."""
+        logging.getLogger("ray.serve").setLevel(logging.CRITICAL)
+        timeout = self.settings.timeout_seconds
+        options = {"host": host, "port": port, "request_timeout_s": timeout}
+        serve.start(http_options=options, logging_config=QUIET)
+
+    def deploy(self, models: dict[str, Model], *, front: bool = False) -> None:
+        """Return once each answers under its name. An old version serves until then."""
+        targets = [
+            serve.RunTarget(
+                self._model_deployment().bind(self.token, model, self.settings),
+                MODEL_PREFIX + name,
+                f"/v1/models/{name}/dehaze",
+            )
+            for name, model in models.items()
+        ]
+        if front:
+            deployment = _deployment(max_ongoing_requests=64, ray_actor_options={"num_cpus": 0})
+            targets.append(serve.RunTarget(deployment.bind(self.token, None, self.settings), FRONT))
+        try:
+            serve.run_many(targets)
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise UnhazeError(f"{', '.join(models)} did not start: {cause}") from error
+
+    def remove(self, name: str) -> None:
+        serve.delete(MODEL_PREFIX + name)
+
+    def _model_deployment(self) -> Any:
+        settings, resources = self.settings, ray.cluster_resources()
+        room = resources.get("CPU", 1)
+        if settings.gpus_per_replica:
+            room = resources.get("GPU", 0) // settings.gpus_per_replica
+            if not room and not settings.max_replicas:
+                raise UnhazeError("gpus_per_replica is set, but Ray has no GPU.")
+        return _deployment(
+            # A replica that reserved a CPU would keep training's workers waiting for ever.
+            ray_actor_options={"num_cpus": 0, "num_gpus": settings.gpus_per_replica},
+            max_ongoing_requests=REQUESTS_PER_REPLICA,
+            max_queued_requests=settings.max_queued,
+            backpressure_config={"status_code": 429, "retry_after_s": 1},
+            autoscaling_config={
+                "min_replicas": settings.min_replicas,
+                # With none at first, a model that can't load would deploy "successfully".
+                "initial_replicas": max(1, settings.min_replicas),
+                "max_replicas": settings.max_replicas or max(1, int(room), settings.min_replicas),
+                "target_ongoing_requests": 1.5,
+                "look_back_period_s": 4,
+                "upscale_delay_s": settings.upscale_seconds,
+                "downscale_delay_s": settings.downscale_seconds,
+            },
+        )
+
+
+def _deployment(**options: Any) -> Any:
+    return serve.deployment(
+        Replica,
+        max_surge_percent=100,
+        max_constructor_retry_count=2,
+        graceful_shutdown_wait_loop_s=0.5,
+        health_check_period_s=2,
+        logging_config=QUIET,
+        **options,
+    )

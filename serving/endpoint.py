@@ -1,0 +1,95 @@
+"""Ray Serve at an address: deploying models there, and proving that they answer."""
+
+import os
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from components.errors import UnhazeError, UsageError
+from components.images import read
+from components.inference.model import Model
+from components.metrics import psnr
+from components.stack.processes import LOOPBACK, free_port
+from components.stack.ray_cluster import named_cluster, ray_session
+from serving.client import TOKEN_VARIABLE, Client, is_loopback, serving_token
+from serving.settings import ServingSettings
+
+if TYPE_CHECKING:
+    from serving.deployments import Deployer
+
+ADDRESS_VARIABLE = "UNHAZE_ENDPOINT"
+DEFAULT_PORT = 8000
+SWITCH_SECONDS = 60
+# A GPU and the CPU round differently.
+SAME_PICTURE_PSNR = 40
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    deployer: "Deployer"
+
+    def serve(self, models: dict[str, Model], *, front: bool = False) -> None:
+        """Deploy each model under its name, and prove it with a real request."""
+        self.deployer.deploy(models, front=front)
+        for name, model in models.items():
+            self._prove(name, model)
+
+    def _prove(self, name: str, model: Model) -> None:
+        from serving.worker import probe
+
+        upload, deadline = probe(), time.monotonic() + SWITCH_SECONDS
+        with Client(self.url) as client:
+            # The proxy hears of new replicas a moment after they start.
+            while (reply := client.dehaze(name, upload.image)).headers["X-Model-Version"] != model.version:
+                if time.monotonic() > deadline:
+                    raise UnhazeError(f"{self.url} still answers with another version of {name}.")
+                time.sleep(0.1)
+        answer, expected = read(reply.content).pixels, model.load()(read(upload.image).pixels)
+        if answer.shape != expected.shape or psnr(answer, expected) < SAME_PICTURE_PSNR:
+            raise UnhazeError(f"{self.url} answers for {name} with another picture than its model's.")
+
+
+def lasting_url() -> str | None:
+    """Where champions are served, when there is a Ray that outlives this process."""
+    if not named_cluster():
+        return None
+    return os.environ.get(ADDRESS_VARIABLE, f"http://{LOOPBACK}:{DEFAULT_PORT}").rstrip("/")
+
+
+@contextmanager
+def open_endpoint(
+    settings: ServingSettings, host: str | None = None, port: int = 0
+) -> Iterator[Endpoint]:
+    """With no `host`: the cluster's lasting endpoint, or else a temporary one on a free port."""
+    if host is None and (url := lasting_url()):
+        parts = urlsplit(url)
+        host, port = LOOPBACK if is_loopback(parts.hostname) else "0.0.0.0", parts.port or DEFAULT_PORT
+    else:
+        host = host or LOOPBACK
+        port = port or free_port(host=host)
+        reachable = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+        url = f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
+    if not is_loopback(host) and not serving_token():
+        raise UsageError(f"To listen on {host}, set {TOKEN_VARIABLE} to a secret for clients to send.")
+    with ray_session() as session:
+        if session.is_private:
+            _require_free(host, port)
+        session.connect()
+        from serving.deployments import Deployer
+
+        deployer = Deployer(settings, serving_token())
+        deployer.start(host, port)
+        yield Endpoint(url, deployer)
+
+
+def _require_free(host: str, port: int) -> None:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise UnhazeError(f"Can't listen on {host}:{port}: {os.strerror(error.errno or 0)}.") from None
