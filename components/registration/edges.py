@@ -100,7 +100,9 @@ def spectra(fields: Iterable[NDArray[Any]], size: Size) -> list[NDArray[Any]]:
     """The packed Fourier transform of each channel of each field, zero-padded to `size`."""
     planes = (plane for field in fields for plane in cv2.split(field))
     return [
-        cv2.dft(cv2.copyMakeBorder(p, 0, size[0] - len(p), 0, size[1] - p.shape[1], cv2.BORDER_CONSTANT))
+        cv2.dft(
+            cv2.copyMakeBorder(p, 0, size[0] - len(p), 0, size[1] - p.shape[1], cv2.BORDER_CONSTANT)
+        )
         for p in planes
     ]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from components.errors import UnhazeError
 from components.images import Pixels, Plane
-from components.registration.confidence import TRUSTED, confidence
+from components.registration.confidence import TRUSTED, judge
 from components.registration.edges import Pair, View
 from components.registration.geometry import Matrix, Size, nearest_similarity, size_of, stretch
 from components.registration.refine import AFFINE, SCALES, SIMILARITY, Scored, refine
@@ -58,14 +58,19 @@ def register_rig(pairs: Iterable[tuple[Pixels, Plane]]) -> Fit:
     matrix = _best_matrix(sample) if sample else None
     if matrix is None:
         return Fit(None, 0.0)
-    sureness = confidence(sample, matrix)
+    sureness, better = judge(sample, matrix)
+    if better is not None and sureness >= HOPELESS:  # refinement stopped on a lesser peak
+        second = _polished(sample, better)
+        second_sureness = judge(sample, second).confidence
+        if second_sureness > sureness:
+            matrix, sureness = second, second_sureness
     return Fit(matrix if sureness >= TRUSTED else None, sureness)
 
 
 def assess(visible: Pixels, infrared: Plane, matrix: Matrix) -> float:
     """The confidence that `register` would report for `matrix`."""
     sample = _even_sample([(visible, infrared)])
-    return confidence(sample, matrix) if sample else 0.0
+    return judge(sample, matrix).confidence if sample else 0.0
 
 
 def _even_sample(frames: Iterable[tuple[Pixels, Plane]]) -> list[Pair]:
@@ -106,7 +111,7 @@ def _best_matrix(pairs: Sequence[Pair]) -> Matrix | None:
         if starts:
             rough = _winner(model.fit(pairs, start, COARSE, steps=5) for start in starts)
             found.append(model.fit(pairs, rough, MEDIUM))
-            sureness = confidence(pairs, _winner(found))
+            sureness = judge(pairs, _winner(found)).confidence
             if sureness >= CERTAIN:
                 break
     if not found:

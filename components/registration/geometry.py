@@ -22,7 +22,8 @@ def linear(scale: float, degrees: float = 0, aspect: float = 1) -> Matrix:
     """A rotation after a scaling whose x factor is `aspect` times its y factor."""
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     rotation = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]], np.float64)
-    return rotation @ np.diag([scale * aspect**0.5, scale / aspect**0.5, 1])
+    scaling: Matrix = np.diag([scale * aspect**0.5, scale / aspect**0.5, 1])
+    return rotation @ scaling
 
 
 def centred(matrix: Matrix, source: Size, target: Size) -> Matrix:
@@ -67,7 +68,7 @@ def coverage(source: Size, matrix: Matrix, target: Size) -> NDArray[np.bool_]:
 def nearest_similarity(matrix: Matrix, source: Size) -> Matrix:
     """An affine `matrix` without its shear and unequal scales; the centre maps as before."""
     (a, b), (c, d) = matrix[:2, :2]
-    similar = np.array([[a + d, b - c, 0], [c - b, a + d, 0], [0, 0, 2]]) / 2
+    similar: Matrix = np.array([[a + d, b - c, 0], [c - b, a + d, 0], [0, 0, 2]]) / 2
     centre = corners(source)[2:3] / 2
     return translation(*(project(matrix, centre) - project(similar, centre))[0]) @ similar
 

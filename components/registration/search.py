@@ -42,7 +42,9 @@ class Grid:
 def grids(visible: Size, infrared: Size) -> list[Grid]:
     """What to search, the likeliest first: most cameras have square pixels and similar lenses."""
     # A frame that was resized to the other's shape has this many steps of aspect.
-    resized = round(np.log(visible[1] / visible[0] * infrared[0] / infrared[1]) / np.log(ASPECT_STEP))
+    resized = round(
+        np.log(visible[1] / visible[0] * infrared[0] / infrared[1]) / np.log(ASPECT_STEP)
+    )
     few = {-1, 1, resized} - {0}
     many = {-2, -1, 1, 2, resized - 1, resized, resized + 1} - {0}
     return [
@@ -87,7 +89,10 @@ class Search:
         scale, patch = _thumbnail(narrow[0].size, SIDE)
         _, largest = _thumbnail(wide[0].size, sides[-1])
         top, left = round(OVERHANG * patch[0]), round(OVERHANG * patch[1])
-        padded = _fft_side(max(largest[0], patch[0]) + 2 * top), _fft_side(max(largest[1], patch[1]) + 2 * left)
+        padded = (
+            _fft_side(max(largest[0], patch[0]) + 2 * top),
+            _fft_side(max(largest[1], patch[1]) + 2 * left),
+        )
         templates = []
         for shape in shapes:
             to_patch = centred(linear(scale) @ shape, narrow[0].size, patch)

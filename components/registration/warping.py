@@ -27,7 +27,7 @@ def overlay(visible: Pixels, warped: Plane, mask: NDArray[np.bool_]) -> Pixels:
     """The visible frame in grey under the thermal edges in orange; dark blue without thermal."""
     grey = cv2.createCLAHE(3.0, (4, 4)).apply(cv2.cvtColor(visible, cv2.COLOR_RGB2GRAY))
     picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
-    picture[~mask] = picture[~mask] * np.float32([0.3, 0.35, 0.6])
+    picture[~mask] = picture[~mask] * np.array([0.3, 0.35, 0.6], np.float32)
     picture[_outlines(warped, mask)] = (255, 110, 0)
     return np.asarray(picture, np.uint8)
 

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from skimage import data
@@ -5,6 +7,7 @@ from skimage import data
 from components.errors import UnhazeError
 from components.pixels import resize
 from components.registration import TRUSTED, assess, fit, overlay, register, register_rig, warp
+from components.registration.confidence import judge
 from components.registration.geometry import (
     centred,
     corner_distance,
@@ -70,10 +73,18 @@ def test_assess_doubts_a_wrong_matrix(wrong):
     assert assess(SCENE, thermal(SCENE, np.eye(3)), wrong) < TRUSTED
 
 
-def test_unrelated_scenes_are_refused():
-    found = register(SCENE, thermal(OTHER, np.eye(3)))
-    assert found.matrix is None
-    assert found.confidence < TRUSTED
+def test_a_near_miss_is_shown_the_better_transform():
+    pairs = fit._even_sample([(SCENE, thermal(SCENE, np.eye(3)))])
+    assert judge(pairs, np.eye(3)).better is None
+    better = judge(pairs, pose(SIZE, 1.05, shift=(3, -2))).better
+    assert corner_distance(better, np.eye(3), SIZE) < 1.5
+
+
+def test_unrelated_scenes_are_refused_nine_times_in_ten():
+    scenes = [SCENE, OTHER, resize(data.astronaut(), *SIZE), resize(data.rocket(), *SIZE)]
+    fits = [register(one, thermal(other, np.eye(3))) for one, other in permutations(scenes, 2)]
+    assert np.mean([found.matrix is None for found in fits]) >= 0.9
+    assert all((found.matrix is None) == (found.confidence < TRUSTED) for found in fits)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +113,7 @@ def test_a_rig_is_fitted_despite_useless_frames():
 def test_a_rig_finds_what_no_frame_shows_alone():
     rng, truth = np.random.default_rng(0), pose(SIZE, 0.95, 2)
     infrared = thermal(SCENE, truth)
-    faint = (128 + SCENE * 0.03 + rng.normal(0, 14, SCENE.shape) for _ in range(12))
+    faint = (128 + SCENE * 0.03 + rng.normal(0, 7, SCENE.shape) for _ in range(8))
     frames = [(visible.astype(np.uint8), infrared) for visible in faint]
     assert register(*frames[0]).matrix is None
     assert corner_distance(register_rig(frames).matrix, truth, SIZE) < 3

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks import registration_cases as cases
-from components.registration import register
+from components.registration import register, register_rig
 
 pytestmark = pytest.mark.slow
 
@@ -23,6 +23,15 @@ def test_displaced_road_scenes_are_recovered(scenes, weather):
     assert np.median(error) <= 2
 
 
+def test_a_rig_is_recovered_in_dense_haze(scenes):
+    rig = list(cases.fixed_rig(scenes[::12], "dense haze", seed=7))
+    assert rig[0].error(register_rig((case.visible, case.infrared) for case in rig).matrix) <= 2
+
+
+def test_large_frames_with_different_views_are_recovered(scenes):
+    assert np.median(errors(cases.paper_rig(scenes[::18], square_pixels=True, seed=7))) <= 3
+
+
 def test_unaligned_pairs_come_within_five_pixels(real_data):
     assert errors(cases.unaligned(real_data)).max() <= 5
 
@@ -32,7 +41,9 @@ def test_unrelated_scenes_are_refused(scenes):
 
 
 def test_raw_frames_of_one_rig_agree_on_its_scale(real_data):
-    raw = cases.read_pairs(real_data / "RoadScene-raw/visible", real_data / "RoadScene-raw/infrared")
+    raw = cases.read_pairs(
+        real_data / "RoadScene-raw/visible", real_data / "RoadScene-raw/infrared"
+    )
     matrices = [register(*frames).matrix for frames in raw.values()]
     assert all(matrix is not None for matrix in matrices)
     scales = np.array([matrix[0, 0] for matrix in matrices])
