@@ -5,17 +5,18 @@ OMP_NUM_THREADS=1 python -m benchmarks.registration DATA_FOLDER
 
 import argparse
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import registration_cases as cases
-from benchmarks.registration_cases import Case
+from benchmarks.registration_cases import Case, Frames
 from benchmarks.registration_rivals import ecc, mutual_information, use_one_thread
-from components.registration import register
+from components.registration import register, register_rig
 from components.registration.geometry import Matrix
 
+RIG_FRAMES = 14
 Method = Callable[[Case], Matrix | None]
 
 
@@ -47,6 +48,19 @@ def report(title: str, name: str, pairs: Iterable[Case]) -> None:
     )
 
 
+def report_rigs(scenes: Sequence[Frames], seed: int) -> None:
+    errors, start = [], time.process_time()
+    for first in range(0, len(scenes), RIG_FRAMES):
+        rig = list(cases.fixed_rig(scenes[first : first + RIG_FRAMES], "dense haze", seed + first))
+        fit = register_rig((case.visible, case.infrared) for case in rig)
+        errors.append(rig[0].error(fit.matrix))
+    each = (time.process_time() - start) / len(errors)
+    print(
+        f"\n{len(errors)} rigs of up to {RIG_FRAMES} frames in dense haze: median "
+        f"{np.median(errors):.2f} px, worst {max(errors):.2f} px, {each:.2f} CPU s each."
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds RoadScene/ and unaligned/")
@@ -64,7 +78,10 @@ def main() -> None:
             report(f"RoadScene, {weather}", name, cases.displaced(scenes, weather, seed))
     for name in METHODS:
         report("unaligned", name, cases.unaligned(arguments.data))
-    report("2688x1520 with 1280x1024", "Unhaze", cases.paper_rig(scenes, arguments.seed))
+    for pixels, square in (("square pixels", True), ("stretched", False)):
+        pairs = cases.paper_rig(scenes[::3], square, arguments.seed)
+        report(f"2688x1520 with 1280x1024, {pixels}", "Unhaze", pairs)
+    report_rigs(scenes, arguments.seed)
 
     start = time.process_time()
     refused = [register(*frames).matrix is None for frames in cases.unrelated(scenes)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,6 +17,7 @@ from components.pixels import resize, to_bytes, to_floats
 from components.registration import warp
 from components.registration.geometry import (
     Matrix,
+    Size,
     centred,
     corner_distance,
     inverse,
@@ -37,6 +39,7 @@ class Case:
     truth: Matrix
     valid: NDArray[np.bool_]  # false where displacing the thermal frame left it black
     unit: float = 1  # visible pixels in one pixel of the data set
+    reach: float = 0.08  # the set's largest shift, as a share of the frame; only rivals are told
 
     def error(self, matrix: Matrix | None) -> float:
         """Mean distance from the truth at the thermal frame's corners; infinite if refused."""
@@ -61,31 +64,47 @@ def displaced(scenes: Sequence[Frames], weather: str, seed: int) -> Iterator[Cas
     rng = np.random.default_rng(seed)
     for visible, infrared in scenes:
         size = size_of(infrared)
-        pose = centred(linear(rng.uniform(0.9, 1.1), rng.uniform(-5, 5)), size, size)
-        move = translation(*rng.uniform(-0.08, 0.08, 2) * size[::-1]) @ pose
+        move = _displacement(size, rng)
         moved, valid = warp(infrared, move, size)
         yield Case(_in_weather(visible, weather, rng), moved, inverse(move), valid)
 
 
-def paper_rig(scenes: Sequence[Frames], seed: int) -> Iterator[Case]:
-    """2688x1520 visible against 1280x1024 thermal that sees a part of it, with unequal scales."""
+def fixed_rig(scenes: Sequence[Frames], weather: str, seed: int) -> Iterator[Case]:
+    """The scenes at one size, all under one displacement."""
+    rng, size = np.random.default_rng(seed), (320, 480)
+    move = _displacement(size, rng)
+    for visible, infrared in scenes:
+        moved, valid = warp(resize(infrared, *size), move, size)
+        yield Case(_in_weather(resize(visible, *size), weather, rng), moved, inverse(move), valid)
+
+
+def paper_rig(scenes: Sequence[Frames], square_pixels: bool, seed: int) -> Iterator[Case]:
+    """2688x1520 visible against 1280x1024 thermal that sees a part of it.
+
+    Without square pixels the scene is stretched to each frame, so the x and y scales differ by 41%.
+    """
     rng = np.random.default_rng(seed)
     large, small = (1520, 2688), (1024, 1280)
+    fill = _cropped_to_fill if square_pixels else stretch
     for visible, infrared in scenes:
         size = size_of(visible)
         zoom = centred(linear(rng.uniform(1.15, 1.7), rng.uniform(-2, 2)), size, size)
-        to_small = stretch(size, small) @ translation(*rng.uniform(-15, 15, 2)) @ zoom
+        to_large = fill(size, large)
+        to_small = fill(size, small) @ translation(*rng.uniform(-15, 15, 2)) @ zoom
+        enlarged = cv2.warpAffine(
+            visible, to_large[:2], large[::-1], borderMode=cv2.BORDER_REPLICATE
+        )
         moved, valid = warp(infrared, to_small, small)
-        truth = stretch(size, large) @ inverse(to_small)
-        unit = float(np.sqrt(np.prod(large) / np.prod(size)))
-        yield Case(resize(visible, *large), moved, truth, valid, unit)
+        unit = float(np.sqrt(np.linalg.det(to_large)))
+        yield Case(np.asarray(enlarged, np.uint8), moved, to_large @ inverse(to_small), valid, unit)
 
 
 def unaligned(data: Path) -> Iterator[Case]:
     folder = data / "unaligned"
     truths = json.loads((folder / "infrared_to_visible.json").read_text())
     for name, (visible, infrared) in read_pairs(folder / "visible", folder / "infrared").items():
-        yield Case(visible, infrared, np.array(truths[name]), np.ones(infrared.shape, bool))
+        valid = np.ones(infrared.shape, bool)
+        yield Case(visible, infrared, np.array(truths[name]), valid, reach=0.16)
 
 
 def unrelated(scenes: Sequence[Frames]) -> Iterator[Frames]:
@@ -93,6 +112,15 @@ def unrelated(scenes: Sequence[Frames]) -> Iterator[Frames]:
     for index, (visible, _) in enumerate(scenes):
         other = scenes[index - len(scenes) // 2][1]
         yield visible, resize(other, *size_of(visible))
+
+
+def _displacement(size: Size, rng: np.random.Generator) -> Matrix:
+    pose = centred(linear(rng.uniform(0.9, 1.1), rng.uniform(-5, 5)), size, size)
+    return translation(*rng.uniform(-0.08, 0.08, 2) * size[::-1]) @ pose
+
+
+def _cropped_to_fill(source: Size, target: Size) -> Matrix:
+    return centred(linear(max(target[0] / source[0], target[1] / source[1])), source, target)
 
 
 def _in_weather(visible: Pixels, weather: str, rng: np.random.Generator) -> Pixels:

@@ -1,6 +1,7 @@
 """OpenCV's ECC and SimpleITK's mutual information, each with a pyramid and a search for a start.
 
-Both are told which thermal pixels are real, and assume frames of one size and a similar view.
+Both are told which thermal pixels are real and how large a shift can be. They assume frames of
+one size and a similar view.
 """
 
 from contextlib import suppress
@@ -25,16 +26,18 @@ from components.registration.geometry import (
 )
 
 sitk: Any = SimpleITK  # its generated bindings have no types
-ECC_SHRINKS = (4, 2, 1)
+# Each rival has the best of the settings that were tried on the tuning scenes.
+ECC_SHRINKS = (2, 1)
 ECC_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-4)
-ECC_BLUR=3
-ECC_NORM=4
-MI_SHRINKS=[4,2,1]
-MI_SIGMAS=[2,1,0]
-MI_BINS=32
-MI_SAMPLE=[1,.3,.1]
-MI_START=8
-MI_RATE=2
+ECC_BLUR = 3
+ECC_CONTRAST_SIGMA = 4
+MI_SHRINKS = [4, 2, 1]
+MI_SIGMAS = [2, 1, 0]
+MI_BINS = 32
+MI_SAMPLED_SHARES = [1, 0.3, 0.1]
+MI_SEARCH_SHRINK = 8
+MI_SEARCH_STEP = 0.025  # of the frame
+MI_FIRST_STEP = 2
 
 
 def ecc(case: Case) -> Matrix:
@@ -48,7 +51,7 @@ def ecc(case: Case) -> Matrix:
         visible = _gradient_magnitude(resize(_grey(case), *level))
         infrared = _gradient_magnitude(resize(case.infrared, *level))
         if to_infrared is None:
-            start = _best_pose(visible, (infrared - infrared[valid > 0].mean()) * valid)
+            start = _best_pose(visible, (infrared - infrared[valid > 0].mean()) * valid, case.reach)
             to_infrared = inverse(down) @ start @ down
         rows = (down @ to_infrared @ inverse(down))[:2].astype(np.float32)
         with suppress(cv2.error):  # it diverged; the coarser level's answer stands
@@ -77,15 +80,17 @@ def mutual_information(case: Case) -> Matrix:
         run.SetInitialTransform(transform, inPlace=True)
         return run
 
-    if MI_START:
-        search = method([MI_START], [MI_START/4])
-        search.SetOptimizerAsExhaustive([1, 1, 3, 3])
-        search.SetOptimizerScales([0.06, np.radians(3), 0.025 * width, 0.025 * height])
-        search.Execute(fixed, moving)
+    search = method([MI_SEARCH_SHRINK], [MI_SEARCH_SHRINK / 4])
+    shifts = round(case.reach / MI_SEARCH_STEP)
+    search.SetOptimizerAsExhaustive([1, 1, shifts, shifts])
+    search.SetOptimizerScales(
+        [0.06, np.radians(3), MI_SEARCH_STEP * width, MI_SEARCH_STEP * height]
+    )
+    search.Execute(fixed, moving)
     descent = method(MI_SHRINKS, MI_SIGMAS)
     descent.SetMetricSamplingStrategy(descent.RANDOM)
-    descent.SetMetricSamplingPercentagePerLevel(MI_SAMPLE, seed=1)
-    descent.SetOptimizerAsRegularStepGradientDescent(MI_RATE, 0.02, 100, 0.7, 1e-8)
+    descent.SetMetricSamplingPercentagePerLevel(MI_SAMPLED_SHARES, seed=1)
+    descent.SetOptimizerAsRegularStepGradientDescent(MI_FIRST_STEP, 0.02, 100, 0.7, 1e-8)
     descent.SetOptimizerScalesFromPhysicalShift()
     with suppress(RuntimeError):  # it left the overlap; the last position stands
         descent.Execute(fixed, moving)
@@ -106,14 +111,14 @@ def _grey(case: Case) -> NDArray[Any]:
 
 def _gradient_magnitude(image: NDArray[Any]) -> NDArray[Any]:
     strength = np.hypot(cv2.Scharr(image, cv2.CV_32F, 1, 0), cv2.Scharr(image, cv2.CV_32F, 0, 1))
-    surroundings = cv2.GaussianBlur(strength, (0, 0), ECC_NORM) + 0.3 * strength.mean()
+    surroundings = cv2.GaussianBlur(strength, (0, 0), ECC_CONTRAST_SIGMA) + 0.3 * strength.mean()
     return np.asarray(strength / surroundings, np.float32)
 
 
-def _best_pose(visible: NDArray[Any], infrared: NDArray[Any]) -> Matrix:
+def _best_pose(visible: NDArray[Any], infrared: NDArray[Any], reach: float) -> Matrix:
     """Visible to infrared, by template matching of the visible frame's middle."""
     size = size_of(visible)
-    top, left = size[0] // 8, size[1] // 8
+    top, left = (round(side * (reach + 0.045)) for side in size)  # zooming adds to a shift
     middle = visible[top:-top, left:-left]
     poses = []
     for scale, degrees in product((0.92, 0.96, 1, 1.04, 1.08), (-4, -2, 0, 2, 4)):
