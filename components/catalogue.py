@@ -10,6 +10,7 @@ from components.inference.model import DCP_MODEL, Model
 from components.workspace import Workspace
 
 BUILT_IN = {"dcp": DCP_MODEL, "starter": replace(DCP_MODEL, name="starter")}
+DEFAULT_MODEL = "starter"
 REGISTERED = re.compile(r"([\w-]+)(?:@([\w-]+)|/(\d+))")
 
 

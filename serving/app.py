@@ -70,8 +70,12 @@ def create_app(directory: Directory, token: str | None, worker: Worker | None = 
 def _model_routes(directory: Directory, token: str | None, worker: Worker | None) -> APIRouter:
     bearer = HTTPBearer(auto_error=False)
 
-    async def authorise(given: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]) -> None:
-        if token and not (given and hmac.compare_digest(given.credentials.encode(), token.encode())):
+    async def authorise(
+        given: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)],
+    ) -> None:
+        if token and not (
+            given and hmac.compare_digest(given.credentials.encode(), token.encode())
+        ):
             detail = "Send the token as 'Authorization: Bearer TOKEN'."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 

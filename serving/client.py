@@ -9,9 +9,13 @@ from urllib.parse import quote, urlsplit
 import httpx
 
 from components.errors import UnhazeError, UsageError
+from components.files import write_bytes
+from components.images import SUFFIXES
+from components.inference.batch import BatchResult, Job, run
 
 TOKEN_VARIABLE = "UNHAZE_TOKEN"
 RETRY_SECONDS = 60
+REQUESTS_IN_FLIGHT = 8
 # Busy, timed out, or the replica died: all worth asking again, as dehazing changes nothing.
 PASSING = {408, 429, 500, 502, 503, 504}
 
@@ -55,7 +59,10 @@ class Client(httpx.Client):
         body: dict[str, Any] = {"content": image}
         if infrared is not None:
             body = {"files": {"image": image, "infrared": infrared}}
-        path, params = f"/v1/models/{quote(name, safe='')}/dehaze", {"format": format} if format else {}
+        path, params = (
+            f"/v1/models/{quote(name, safe='')}/dehaze",
+            {"format": format} if format else {},
+        )
         return self._ask("POST", path, self._retry_seconds, params=params, **body)
 
     def _ask(self, method: str, path: str, patience: float, **request: Any) -> httpx.Response:
@@ -76,3 +83,17 @@ class Client(httpx.Client):
                 raise UnhazeError(problem)
             time.sleep(pause)
             pause = min(2 * pause, 2)
+
+
+def dehaze_remotely(jobs: list[Job], url: str, name: str | None) -> BatchResult:
+    with Client(url) as client:
+        names = [model["name"] for model in client.models()]
+        if name not in names and (name or len(names) != 1):
+            raise UsageError(f"Name a model of {url} with --model: {', '.join(names) or 'none'}.")
+
+        def work(job: Job) -> None:
+            format = SUFFIXES.get(job.target.suffix.lower())
+            reply = client.dehaze(name or names[0], job.source.read_bytes(), format=format)
+            write_bytes(job.target, reply.content)
+
+        return run(jobs, work, REQUESTS_IN_FLIGHT)

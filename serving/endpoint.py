@@ -45,13 +45,17 @@ class Endpoint:
         upload, deadline = probe(), time.monotonic() + SWITCH_SECONDS
         with Client(self.url) as client:
             # The proxy hears of new replicas a moment after they start.
-            while (reply := client.dehaze(name, upload.image)).headers["X-Model-Version"] != model.version:
+            while (reply := client.dehaze(name, upload.image)).headers[
+                "X-Model-Version"
+            ] != model.version:
                 if time.monotonic() > deadline:
                     raise UnhazeError(f"{self.url} still answers with another version of {name}.")
                 time.sleep(0.1)
         answer, expected = read(reply.content).pixels, model.load()(read(upload.image).pixels)
         if answer.shape != expected.shape or psnr(answer, expected) < SAME_PICTURE_PSNR:
-            raise UnhazeError(f"{self.url} answers for {name} with another picture than its model's.")
+            raise UnhazeError(
+                f"{self.url} answers for {name} with another picture than its model's."
+            )
 
 
 def lasting_url() -> str | None:
@@ -68,14 +72,19 @@ def open_endpoint(
     """With no `host`: the cluster's lasting endpoint, or else a temporary one on a free port."""
     if host is None and (url := lasting_url()):
         parts = urlsplit(url)
-        host, port = LOOPBACK if is_loopback(parts.hostname) else "0.0.0.0", parts.port or DEFAULT_PORT
+        host, port = (
+            LOOPBACK if is_loopback(parts.hostname) else "0.0.0.0",
+            parts.port or DEFAULT_PORT,
+        )
     else:
         host = host or LOOPBACK
         port = port or free_port(host=host)
         reachable = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
         url = f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
     if not is_loopback(host) and not serving_token():
-        raise UsageError(f"To listen on {host}, set {TOKEN_VARIABLE} to a secret for clients to send.")
+        raise UsageError(
+            f"To listen on {host}, set {TOKEN_VARIABLE} to a secret for clients to send."
+        )
     with ray_session() as session:
         if session.is_private:
             _require_free(host, port)
@@ -92,4 +101,6 @@ def _require_free(host: str, port: int) -> None:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port), family=family).close()
     except OSError as error:
-        raise UnhazeError(f"Can't listen on {host}:{port}: {os.strerror(error.errno or 0)}.") from None
+        raise UnhazeError(
+            f"Can't listen on {host}:{port}: {os.strerror(error.errno or 0)}."
+        ) from None

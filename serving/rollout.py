@@ -2,7 +2,23 @@
 
 from components.errors import UnhazeError
 from components.inference.model import Model
-from serving.endpoint import Endpoint, lasting_url
+from components.progress import say
+from components.tracking.registry import Registry, Version
+from components.workspace import Workspace
+from serving.endpoint import Endpoint, lasting_url, open_endpoint
+from serving.settings import serving_settings
+
+
+def promote(workspace: Workspace, registry: Registry, version: Version) -> None:
+    """Deploy `version`, prove it with a real request, and only then move the alias."""
+    with workspace.lock("rollout"):
+        champion = registry.champion(version.name)
+        model = registry.load(version)
+        say(f"Proving {version} on {lasting_url() or 'a temporary replica'}")
+        with open_endpoint(serving_settings(workspace)) as endpoint:
+            roll_out(endpoint, model, registry.load(champion) if champion else None)
+        if champion is None or champion.number != version.number:
+            registry.crown(version, champion)
 
 
 def roll_out(endpoint: Endpoint, model: Model, champion: Model | None) -> None:
@@ -17,5 +33,8 @@ def roll_out(endpoint: Endpoint, model: Model, champion: Model | None) -> None:
         try:
             endpoint.serve({model.name: model}, front=True)
         except UnhazeError:
-            endpoint.serve({model.name: champion}) if champion else endpoint.deployer.remove(model.name)
+            if champion:
+                endpoint.serve({model.name: champion})
+            else:
+                endpoint.deployer.remove(model.name)
             raise

@@ -33,7 +33,9 @@ async def read_upload(request: Request, max_bytes: int) -> Upload:
         if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
             return Upload(await counted.body())
         async with counted.form(max_files=2, max_fields=4) as form:
-            files = {key: await one.read() for key, one in form.items() if isinstance(one, UploadFile)}
+            files = {
+                key: await one.read() for key, one in form.items() if isinstance(one, UploadFile)
+            }
     except ClientDisconnect:
         raise HTTPException(400, "The upload broke off.") from None
     if "image" not in files:

@@ -34,6 +34,8 @@ class Description(BaseModel):
     recipe: dict[str, Any] = {}
     run_id: str | None = None
     code_version: str | None = None
+    # Checksums of the clear pictures that it, or the model it started from, was trained on.
+    trained_on: list[str] = []
 
 
 @dataclass(frozen=True)

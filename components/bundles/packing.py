@@ -20,7 +20,9 @@ CHANNELS = {"image": 3, "infrared": 2}
 TRACE_SIZE, CHECK_SIZE = (32, 48), (45, 38)
 
 
-def pack(name: str, config: NetworkConfig, weights: dict[str, torch.Tensor], **facts: Any) -> Bundle:
+def pack(
+    name: str, config: NetworkConfig, weights: dict[str, torch.Tensor], **facts: Any
+) -> Bundle:
     """`facts` are further fields of the description."""
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise UnhazeError("The weights are not finite, so they can't be made a model.")

@@ -31,7 +31,9 @@ def write_contact_sheet(snapshot: Snapshot, path: Path) -> None:
         if len(rows) == SCENES:
             break
     if not rows:
-        rows = [[(one.scene, shrink(read(one.clear).pixels, CELL_SIDE))] for one in data.train[:SCENES]]
+        rows = [
+            [(one.scene, shrink(read(one.clear).pixels, CELL_SIDE))] for one in data.train[:SCENES]
+        ]
     if rows:
         write(Picture(sheet(rows, CELL_SIDE)), path)
         drawn_from.write_text(snapshot.digest)

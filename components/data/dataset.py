@@ -1,6 +1,6 @@
 """A data set as training and scoring see it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -72,6 +72,8 @@ class DataSet:
     val: list[Case]
     test: list[Case]
     calibration: Calibration | None = None
+    # Each scene's clear picture by its checksum, which is the same in every set that has it.
+    pictures: dict[str, str] = field(default_factory=dict)
 
 
 def border_between(clear: tuple[int, ...], hazy: tuple[int, ...], name: str) -> int:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+from components.data.layouts import Scan
+from components.data.sources import add_dataset
 from components.errors import UnhazeError, UsageError
 from components.progress import say
 from components.versions.git import Repository
@@ -55,11 +57,13 @@ def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
     return folder
 
 
-def record_fetch(workspace: Workspace, name: str) -> None:
-    """Let `dvc repro` fetch the set again on another machine."""
+def fetch_and_add(workspace: Workspace, name: str, mirror: str | None = None) -> Scan:
+    found = add_dataset(workspace, name, fetch(workspace, name, mirror))
+    # So that `dvc repro` can fetch the set again on another machine.
     with editing_params(workspace) as params:
         if name not in params["fetch"]:
             params["fetch"].append(name)
+    return found
 
 
 def _download(source: GitSource, mirror: str | None, folder: Path) -> None:
@@ -67,7 +71,9 @@ def _download(source: GitSource, mirror: str | None, folder: Path) -> None:
     say(f"Downloading {source.credit}")
     try:
         repository.run("init")
-        repository.run("-c", "fetch.fsckObjects=true", "fetch", "--depth=1", "--", url, source.commit)
+        repository.run(
+            "-c", "fetch.fsckObjects=true", "fetch", "--depth=1", "--", url, source.commit
+        )
         repository.run("-c", "core.autocrlf=false", "checkout", source.commit)
     except UnhazeError as error:
         reason = str(error).splitlines()[-1].rpartition("fatal: ")[2]

@@ -13,6 +13,8 @@ from components.pixels import shrunk_size
 from components.thermal import Calibration, as_matrix, stretch
 from components.versions.snapshot import STAGES, Snapshot
 
+PICTURE_DIGITS = 12
+
 
 def load_dataset(snapshot: Snapshot) -> DataSet:
     listings = {stage: snapshot.listing(stage) for stage in STAGES}
@@ -31,6 +33,7 @@ def load_dataset(snapshot: Snapshot) -> DataSet:
             if fit["matrix"] is None:
                 continue
             thermal = ThermalFrame(path("index", scene["infrared"]), as_matrix(fit["matrix"]))
+        data.pictures[name] = Path(scene["clear"]).stem[:PICTURE_DIGITS]
         given = {title: path("index", file) for title, file in scene["hazy"].items()}
         if split["scenes"][name] == "train":
             depth = path("index", scene["depth"]) if "depth" in scene else None

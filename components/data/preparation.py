@@ -77,10 +77,20 @@ def describe(workspace: Workspace, name: str) -> Prepared:
     )
 
 
+def saved_scene_counts(workspace: Workspace, name: str) -> dict[str, int]:
+    """Empty for a set that has not been prepared."""
+    try:
+        return describe(workspace, name).scenes
+    except FileNotFoundError:
+        return {}
+
+
 def _saved(history: History, name: str) -> Snapshot:
     if snapshot := history.snapshot(name):
         return snapshot
-    raise UnhazeError(f"dvc.lock lacks a stage of '{name}'; compare dvc.yaml with a new workspace's.")
+    raise UnhazeError(
+        f"dvc.lock lacks a stage of '{name}'; compare dvc.yaml with a new workspace's."
+    )
 
 
 def _stages_to_run(workspace: Workspace, params: Params, history: History) -> list[str]:
@@ -106,4 +116,6 @@ def _stages_to_run(workspace: Workspace, params: Params, history: History) -> li
 
 
 def _has_linked_folders(source: Path) -> bool:
-    return any(Path(at, name).is_symlink() for at, folders, _ in os.walk(source) for name in folders)
+    return any(
+        Path(at, name).is_symlink() for at, folders, _ in os.walk(source) for name in folders
+    )

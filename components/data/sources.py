@@ -5,9 +5,11 @@ from typing import Any
 
 from components.data.layouts import Scan, scan
 from components.errors import UsageError
+from components.haze.settings import HazeSettings
 from components.names import checked_name
 from components.registration import read_calibration
-from components.workspace import PREPARED, Workspace
+from components.settings import read_mapping
+from components.workspace import PREPARED, TEMPLATE, Workspace
 from components.workspace.params import editing_params, read_params
 
 # Thermal pays where the visible camera is nearly blind, so such sets get denser haze as well as
@@ -20,6 +22,12 @@ THERMAL_HAZE = {
         "fog": {"model": "fog", "density": [0.4, 0.9], "weight": 1.5},
     }
 }
+
+
+def default_haze(layout: str) -> HazeSettings:
+    """What a new workspace gives a set of this layout."""
+    values = read_mapping(TEMPLATE / "params.yaml")["haze"]
+    return HazeSettings(**values | (THERMAL_HAZE if layout == "thermal" else {}))
 
 
 def add_dataset(

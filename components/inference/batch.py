@@ -7,7 +7,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from components.errors import UnhazeError, UsageError
-from components.images import SUFFIXES, find_images
+from components.images import SUFFIXES, find_images, read, write
+from components.inference.dehazer import Dehazer
 from components.parallel import thread_map
 from components.progress import say, track
 
@@ -43,13 +44,20 @@ def plan(inputs: Sequence[Path], output: Path) -> list[Job]:
     return jobs
 
 
+def dehaze_files(jobs: list[Job], dehazer: Dehazer) -> BatchResult:
+    def work(job: Job) -> None:
+        write(dehazer.picture(read(job.source, dehazer.max_pixels)), job.target)
+
+    return run(jobs, work, 0 if dehazer.is_light else 1)
+
+
 def run(jobs: list[Job], work: Callable[[Job], None], threads: int = 0) -> BatchResult:
     """A job that fails is named at once, and the others go on."""
 
     def attempt(job: Job) -> str | None:
         try:
             work(job)
-        except UnhazeError as error:
+        except (UnhazeError, OSError) as error:
             return str(error).removeprefix(f"{job.source}: ")
         return None
 

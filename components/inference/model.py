@@ -34,10 +34,14 @@ class Model:
 
         return network_dehazer(config, torch_runtime(place(unpack(self.bundle), require_cuda())))
 
+    @property
+    def trained_on(self) -> set[str]:
+        return set(self.bundle.description.trained_on if self.bundle else ())
+
     def describe(self) -> dict[str, Any]:
         facts: dict[str, Any] = {"network": {"name": "dcp"}, "inputs": ["image"], "parameters": 0}
         if self.bundle:
-            facts = self.bundle.description.model_dump(mode="json")
+            facts = self.bundle.description.model_dump(mode="json", exclude={"trained_on"})
         return facts | {"name": self.name, "version": self.version}
 
 

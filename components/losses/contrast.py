@@ -41,7 +41,9 @@ class ContrastLoss(nn.Module):
             usable = gaps > MIN_NEGATIVE_DISTANCE
             fixed = self.extractor(torch.cat(references))
         total = output.new_zeros((), dtype=torch.float32)
-        for weight, anchor, others in zip(LAYER_WEIGHTS, self.extractor(output), fixed, strict=True):
+        for weight, anchor, others in zip(
+            LAYER_WEIGHTS, self.extractor(output), fixed, strict=True
+        ):
             distances = torch.stack(
                 [
                     (anchor - other).abs().mean((1, 2, 3), dtype=torch.float32)

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from components.errors import UsageError
+from components.names import checked_name
 from components.recipes.schema import Recipe
 from components.settings import merged, parse_yaml, read_mapping, validated
 
-__all__ = ["Recipe", "flattened", "load_recipe", "parse_overrides"]
+__all__ = ["Recipe", "flattened", "load_recipe", "model_name", "parse_overrides"]
 
 BUILT_IN = Path(__file__).parent / "built_in"
 
@@ -31,6 +32,10 @@ def load_recipe(reference: str, overrides: Mapping[str, Any] | None = None) -> R
             value = {part: value}
         values = _extended(values, value)
     return validated(Recipe, values, f"Recipe {reference}")
+
+
+def model_name(recipe: str, name: str | None) -> str:
+    return checked_name(name or Path(recipe).stem, "model (--name)")
 
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:

@@ -64,19 +64,22 @@ class RaySession(ExitStack):
         super().__init__()
         self.is_private = named_cluster() is None
         self._connected = False
+        self._server: Server | None = None
+
+    def launch(self) -> None:
+        """Start a private Ray now, and don't wait for it."""
+        if self.is_private and self._server is None:
+            say("Starting Ray")
+            self._server = self.enter_context(local_ray())
 
     def connect(self) -> None:
         if self._connected:
             return
-        if address := named_cluster():
-            _require_listener(address)
-            import ray
-        else:
-            say("Starting Ray")
-            server = self.enter_context(local_ray())
-            import ray
+        self.launch()
+        import ray
 
-            address = server.wait()
+        address = self._server.wait() if self._server else os.environ["RAY_ADDRESS"]
+        _require_listener(address)
         for name, value in DRIVER_DEFAULTS.items():
             os.environ.setdefault(name, value)
         # Ray puts the current folder first on its workers' import path, where a user's own

@@ -36,10 +36,16 @@ class Version:
     @classmethod
     def of(cls, entry: ModelVersion) -> "Version":
         # The number is text over HTTP and an integer on SQLite.
-        return cls(entry.name, str(entry.version), entry.run_id or "", entry.source or "", entry.tags)
+        return cls(
+            entry.name, str(entry.version), entry.run_id or "", entry.source or "", entry.tags
+        )
 
     def __str__(self) -> str:
         return f"{self.name}/{self.number}"
+
+    @property
+    def is_decided(self) -> bool:
+        return DECISION_TAG in self.tags
 
 
 class Registry:

@@ -48,7 +48,9 @@ class TrackedRun:
     def log_metrics(self, points: list[tuple[int, dict[str, float]]]) -> None:
         now = int(1000 * time.time())
         metrics = [
-            Metric(key, value, now, step) for step, values in points for key, value in values.items()
+            Metric(key, value, now, step)
+            for step, values in points
+            for key, value in values.items()
         ]
         for start in range(0, len(metrics), MAX_METRICS):
             # A batch that is sent again has the same timestamps, so MLflow keeps one copy.

@@ -38,7 +38,9 @@ class Meter:
     def share(self, group: Group, flag: bool) -> tuple[dict[str, float], bool]:
         """The means over all workers, and whether any of them raised `flag`."""
         sums = torch.stack(list(self._sums.values()))
-        *means, raised = group.mean(torch.cat([sums / self._steps, sums.new_tensor([flag])])).tolist()
+        *means, raised = group.mean(
+            torch.cat([sums / self._steps, sums.new_tensor([flag])])
+        ).tolist()
         return dict(zip(self._sums, means, strict=True)), raised > 0
 
     def speed(self) -> dict[str, float]:

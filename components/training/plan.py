@@ -44,7 +44,11 @@ class Plan:
         recipe = self.recipe.model_dump(
             exclude={"resources": True, "train": {"checkpoint_seconds"}, "samples": {"cache_mb"}}
         )
-        return {"model": self.name, "data": self.snapshot.name, "recipe.digest": fingerprint(recipe)}
+        return {
+            "model": self.name,
+            "data": self.snapshot.name,
+            "recipe.digest": fingerprint(recipe),
+        }
 
     @property
     def input_tags(self) -> dict[str, str]:

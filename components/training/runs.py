@@ -43,7 +43,10 @@ def train_run(workspace: Workspace, registry: Registry, plan: Plan, earlier: Run
         cpus = cpus_per_worker(plan.recipe.resources, private=session.is_private)
         shared = None if remote.is_own_folder(workspace) else remote.settings_of(workspace)
         if earlier:
-            run, storage = TrackedRun(registry.store, earlier.info.run_id), earlier.data.tags["storage"]
+            run, storage = (
+                TrackedRun(registry.store, earlier.info.run_id),
+                earlier.data.tags["storage"],
+            )
         else:
             run = _start(workspace, registry, plan)
             storage = _storage(plan, shared, private=session.is_private) + f"/{run.id}"
@@ -55,7 +58,9 @@ def train_run(workspace: Workspace, registry: Registry, plan: Plan, earlier: Run
                 say("Pushing the data version to the remote")
                 remote.push(workspace, every_version=False)
             with CurveLogger(run) as curves:
-                run_on_ray(Job(plan.recipe, plan.snapshot, pretrained, location, shared), cpus, curves.add)
+                run_on_ray(
+                    Job(plan.recipe, plan.snapshot, pretrained, location, shared), cpus, curves.add
+                )
             version = _finish(registry, run, plan, data, Checkpoints(location))
         except BaseException as error:
             with suppress(MlflowException):
@@ -88,7 +93,9 @@ def _storage(plan: Plan, shared: dict[str, str] | None, *, private: bool) -> str
     """A URL, or a path from the workspace. On a cluster every node must reach it."""
     if storage := plan.recipe.resources.storage:
         return remote.ensure_remote(storage)
-    return f"{shared['url']}/unhaze/checkpoints" if shared and not private else ".unhaze/checkpoints"
+    return (
+        f"{shared['url']}/unhaze/checkpoints" if shared and not private else ".unhaze/checkpoints"
+    )
 
 
 def _start(workspace: Workspace, registry: Registry, plan: Plan) -> TrackedRun:
@@ -113,6 +120,7 @@ def _finish(
             "resources.storage to an S3 URL or to a folder that they all share."
         )
     best = Best(**state["best"])
+    seen = {data.pictures[example.scene] for example in data.train}
     bundle = pack(
         plan.name,
         plan.recipe.network,
@@ -123,6 +131,7 @@ def _finish(
         recipe=plan.recipe.model_dump(mode="json"),
         run_id=run.id,
         code_version=code_version(),
+        trained_on=sorted(seen | (plan.initial.trained_on if plan.initial else set())),
     )
     cases = some_scenes(data.val, PICTURED_SCENES)[:PICTURED_CASES]
     picture = before_and_after(Model.of(bundle).load(), cases, plan.recipe.validation.max_side)

@@ -1,6 +1,7 @@
 """Naming, listing and returning to prepared states."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from components.errors import UnhazeError, UsageError
@@ -83,8 +84,16 @@ class History:
             self._git.run("update-ref", f"{RUN_REFS}/{run_id}", version)
 
     def find(self, reference: str) -> str | None:
-        commit = self._git.resolve(f"{RUN_REFS}/{reference}") or self._git.resolve(reference)
-        return commit if commit and self._git.ask("rev-parse", "--verify", f"{commit}:{LOCK}") else None
+        """A version, or the version of a run that is given by its id, the id's start or its name."""
+        commit = self._git.resolve(reference) or self._version_of_run(reference.rpartition("-")[2])
+        has_lock = commit and self._git.ask("rev-parse", "--verify", f"{commit}:{LOCK}")
+        return commit if has_lock else None
+
+    def _version_of_run(self, id_start: str) -> str | None:
+        if not re.fullmatch(r"[0-9a-f]{6,}", id_start):
+            return None
+        commits = self._git.ask("for-each-ref", "--format=%(objectname)", f"{RUN_REFS}/{id_start}*")
+        return commits if commits and "\n" not in commits else None
 
     def checkout(self, reference: str) -> str:
         """Bring back a version's files and settings, as a new commit: later versions remain."""

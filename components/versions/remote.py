@@ -10,7 +10,7 @@ from components.errors import UnhazeError, UsageError
 from components.files import fingerprint
 from components.versions import dvc
 from components.versions.git import Repository
-from components.versions.history import RUN_REFS
+from components.versions.history import LOCK, RUN_REFS
 from components.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -93,6 +93,13 @@ def push(workspace: Workspace, *, every_version: bool) -> None:
             repository.run("bundle", "create", bundle, "HEAD", "--glob=refs/unhaze")
             files.makedirs(f"{root}/{HISTORY}", exist_ok=True)
             files.put_file(bundle, f"{root}/{HISTORY}/{name}.bundle")
+
+
+def pull(workspace: Workspace) -> None:
+    fetch_history(workspace)
+    with workspace.lock("data preparation"):
+        if (workspace.root / LOCK).exists():
+            dvc.run(workspace, "pull", "--allow-missing")
 
 
 def fetch_history(workspace: Workspace) -> None:

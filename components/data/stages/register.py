@@ -34,7 +34,9 @@ def fit_pair(visible_file: bytes, infrared_file: bytes, given: Matrix | None) ->
 
 def fit_rig(*files: bytes) -> Product:
     pairs = zip(files[::2], files[1::2], strict=True)
-    fit = register_rig((read(visible).pixels, read_thermal(infrared)) for visible, infrared in pairs)
+    fit = register_rig(
+        (read(visible).pixels, read_thermal(infrared)) for visible, infrared in pairs
+    )
     return Product({"matrix": None if fit.matrix is None else fit.matrix.round(9).tolist()})
 
 
@@ -77,7 +79,11 @@ def run(stage: Stage, params: Params) -> None:
     results = stage.map(partial(_fit_scene, stage, shared), scenes)
     fits = {scene["name"]: fit for scene, fit in zip(scenes, results, strict=True)}
     # A dark frame can't confirm a good matrix, so a given one is judged on the set's better frames.
-    if shared and fits and np.quantile([fit["confidence"] for fit in fits.values()], 0.75) < TRUSTED:
+    if (
+        shared
+        and fits
+        and np.quantile([fit["confidence"] for fit in fits.values()], 0.75) < TRUSTED
+    ):
         raise UnhazeError(
             f"The thermal frames of '{stage.dataset}' don't line up with the visible ones; see "
             f"the overlays in {stage.folder}. Add it with `--registration pair`, or calibrate."

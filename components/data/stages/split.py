@@ -29,7 +29,9 @@ def assign(
         splits |= held_out
         free = [i for i in group if i not in held_out]
         if any(scenes[i]["split"] == "train" for i in free):
-            allowed = [name for name in SPLITS if name == "train" or (name == "val" and shares[name])]
+            allowed = [
+                name for name in SPLITS if name == "train" or (name == "val" and shares[name])
+            ]
         else:
             allowed = list(SPLITS)
         earlier = (

@@ -1,0 +1,3 @@
+from unhaze.cli import main
+
+main()

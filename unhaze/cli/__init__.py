@@ -1,0 +1,45 @@
+"""The command line. Each command imports what it needs as it runs, so that all start quickly."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from components.errors import UnhazeError
+from unhaze.cli import data, models, pictures, runs, services, training
+from unhaze.cli.common import group
+
+app = group("Image dehazing, from versioned data to a live endpoint.")
+for commands in (pictures, training, services):
+    app.add_typer(commands.app)
+app.add_typer(data.top_level)
+app.add_typer(data.app, name="data")
+app.add_typer(runs.app, name="runs")
+app.add_typer(models.app, name="models")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("unhaze"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="unhaze")
+    except UnhazeError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        sys.exit(f"Error: {error}")

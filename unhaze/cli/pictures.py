@@ -1,0 +1,92 @@
+"""Commands that work on pictures, and need no workspace."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from unhaze.cli.common import MODEL_HELP, DeviceName, Json, Layout, OnDevice, group, report, table
+
+app = group()
+Output = Annotated[Path, typer.Option("--output", "-o", help="Where the results go.")]
+
+
+@app.command()
+def predict(
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Files or folders.")],
+    output: Output,
+    model: Annotated[str | None, typer.Option(help=f"{MODEL_HELP} [default: starter]")] = None,
+    endpoint: Annotated[str | None, typer.Option(help="Send the pictures to this URL.")] = None,
+    device: OnDevice = DeviceName.cpu,
+    as_json: Json = False,
+) -> None:
+    """Dehaze pictures."""
+    from unhaze import api
+
+    if endpoint:
+        from components.inference.batch import plan
+        from serving.client import dehaze_remotely
+
+        result = dehaze_remotely(plan(inputs, output), endpoint, model)
+    else:
+        result = api.predict(inputs, output, model or "starter", device.value)
+    text = f"Dehazed {len(result.written)} into {output}"
+    text += f"; {len(result.failed)} failed" if result.failed else ""
+    report(as_json, vars(result), text, failed=bool(result.failed))
+
+
+@app.command()
+def evaluate(
+    model: Annotated[str, typer.Argument(help=MODEL_HELP)],
+    data: Annotated[str, typer.Argument(help="A data set's name, or a folder.")],
+    layout: Layout = None,
+    device: OnDevice = DeviceName.cpu,
+    as_json: Json = False,
+) -> None:
+    """Score a model on pictures whose ground truth is known."""
+    from unhaze import api
+
+    result = api.evaluate(model, data, device.value, layout)
+    report(as_json, result, _scores(result), failed=bool(result["failed"]))
+
+
+def _scores(result: dict[str, Any]) -> str:
+    levels = (result["levels"] if len(result["levels"]) > 1 else {}) | {"all": result}
+    rows = [
+        [name, level["count"], *level["model"].values(), *[*level["input"].values()][:2]]
+        for name, level in levels.items()
+    ]
+    return "\n".join(
+        [
+            table(["Haze", "Images", "PSNR", "SSIM", "MSE", "Input PSNR", "Input SSIM"], rows),
+            f"{result['name']}/{result['version']}: {result['parameters']:,} parameters, "
+            f"{1000 * result['seconds_per_image']:.1f} ms an image",
+            result["protocol"],
+        ]
+    )
+
+
+@app.command()
+def align(
+    visible: Annotated[Path, typer.Argument(help="A file or a folder.")],
+    infrared: Annotated[Path, typer.Argument(help="A file, or a folder with the same names.")],
+    output: Output,
+    rig: Annotated[bool, typer.Option("--rig", help="Fit once, for a fixed rig.")] = False,
+    calibration: Annotated[Path | None, typer.Option(help="A matrix, or point pairs.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Register thermal frames to visible ones."""
+    from components.progress import say
+    from components.registration import batch
+
+    result = batch.align(visible, infrared, output, rig=rig, calibration=calibration)
+    for line in [
+        *(f"Left out {path}: {reason}" for path, reason in result.unpaired),
+        *(f"Refused {name}: no fit that can be trusted" for name in result.refused),
+        *result.failures,
+    ]:
+        say(line)
+    fits = {name: fit.as_json() for name, fit in result.fits.items()}
+    aligned, total = len(fits) - len(result.refused), len(fits) + len(result.failures)
+    text = f"Aligned {aligned} of {total} pairs. Check the pictures in {output / 'overlays'}."
+    report(as_json, fits, text, failed=aligned < total)
