@@ -1,18 +1,28 @@
 """A thermal frame as a network sees it, the same in training and in use."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from components.pixels import Bytes, Floats, to_bytes
-from components.registration import geometry, warp
+from components.registration import assess, geometry, register, warp
 from components.settings import Settings
 
 Row = tuple[float, float, float]
 # From infrared pixels to visible ones.
 Matrix = tuple[Row, Row, Row]
+Placement = Literal["calibrated", "aligned", "registered", "assumed", "blank", "unused"]
+# The placements that a user must hear of.
+DOUBTS = {
+    "assumed": "its thermal frame can't be registered, so it was taken to be aligned",
+    "blank": "its thermal frame is blank, so it was dehazed without one",
+    "unused": "its thermal frame can't be registered, so it was dehazed without one",
+}
+BLANK_DEVIATION = 1.5 / 255
+SURELY_ALIGNED = 0.9
+MAX_ASPECT_ERROR = 0.01
 
 
 class Calibration(Settings):
@@ -21,6 +31,14 @@ class Calibration(Settings):
     matrix: Matrix
     visible_size: tuple[int, int]
     infrared_size: tuple[int, int]
+
+    def matrix_for(self, visible: Sequence[int], infrared: Sequence[int]) -> Matrix | None:
+        """For the rig's frames at any resolution. Frames of another shape are another camera's."""
+        for (height, width), own in ((visible, self.visible_size), (infrared, self.infrared_size)):
+            if abs(height * own[1] / (width * own[0]) - 1) > MAX_ASPECT_ERROR:
+                return None
+        scaled = np.matmul(stretch(self.visible_size, visible), self.matrix)
+        return as_matrix(scaled @ stretch(infrared, self.infrared_size))
 
 
 def as_matrix(values: ArrayLike) -> Matrix:
@@ -34,5 +52,32 @@ def stretch(source: Sequence[int], target: Sequence[int]) -> Matrix:
 
 def thermal_input(infrared: Floats, matrix: Matrix, size: tuple[int, ...]) -> Bytes:
     """Height x width x 2: the registered frame, and where there is one."""
+    if _is_blank(infrared):
+        return np.zeros((size[0], size[1], 2), np.uint8)
     warped, mask = warp(infrared, np.array(matrix), (size[0], size[1]))
-    return to_bytes(np.dstack([warped * mask, mask]).astype(np.float32))
+    return np.dstack([to_bytes(warped), mask * np.uint8(255)])
+
+
+def place_thermal(
+    visible: Bytes, infrared: Floats, calibration: Calibration | None
+) -> tuple[Bytes, Placement]:
+    """The network's input for a frame as the camera gave it, and how it was put in place."""
+    size = visible.shape[:2]
+    if _is_blank(infrared):
+        return np.zeros((*size, 2), np.uint8), "blank"
+    if calibration and (matrix := calibration.matrix_for(size, infrared.shape)):
+        return thermal_input(infrared, matrix, size), "calibrated"
+    as_it_is, same_size = stretch(infrared.shape, size), infrared.shape == size
+    if same_size and assess(visible, infrared, np.array(as_it_is)) >= SURELY_ALIGNED:
+        return thermal_input(infrared, as_it_is, size), "aligned"
+    if (fitted := register(visible, infrared).matrix) is not None:
+        return thermal_input(infrared, as_matrix(fitted), size), "registered"
+    # Thermal matters most in haze too dense to register in, and equal sizes mean an aligned rig.
+    if same_size:
+        return thermal_input(infrared, as_it_is, size), "assumed"
+    return np.zeros((*size, 2), np.uint8), "unused"
+
+
+def _is_blank(infrared: Floats) -> bool:
+    """A capped lens, or a camera that is recalibrating."""
+    return bool(infrared.std() < BLANK_DEVIATION)

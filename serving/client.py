@@ -11,7 +11,7 @@ import httpx
 from components.errors import UnhazeError, UsageError
 from components.files import write_bytes
 from components.images import SUFFIXES
-from components.inference.batch import BatchResult, Job, run
+from components.inference.batch import BatchResult, Job, check_inputs, run
 
 TOKEN_VARIABLE = "UNHAZE_TOKEN"
 RETRY_SECONDS = 60
@@ -87,13 +87,17 @@ class Client(httpx.Client):
 
 def dehaze_remotely(jobs: list[Job], url: str, name: str | None) -> BatchResult:
     with Client(url) as client:
-        names = [model["name"] for model in client.models()]
-        if name not in names and (name or len(names) != 1):
-            raise UsageError(f"Name a model of {url} with --model: {', '.join(names) or 'none'}.")
+        inputs = {model["name"]: model["inputs"] for model in client.models()}
+        chosen = next(iter(inputs)) if name is None and len(inputs) == 1 else name or ""
+        if chosen not in inputs:
+            raise UsageError(f"Name a model of {url} with --model: {', '.join(inputs) or 'none'}.")
 
-        def work(job: Job) -> None:
-            format = SUFFIXES.get(job.target.suffix.lower())
-            reply = client.dehaze(name or names[0], job.source.read_bytes(), format=format)
+        def work(job: Job) -> str | None:
+            files = job.source.read_bytes(), job.infrared and job.infrared.read_bytes()
+            reply = client.dehaze(chosen, *files, SUFFIXES.get(job.target.suffix.lower()))
             write_bytes(job.target, reply.content)
+            placement: str | None = reply.headers.get("X-Thermal")
+            return placement
 
+        check_inputs(jobs, "infrared" in inputs[chosen])
         return run(jobs, work, REQUESTS_IN_FLIGHT)

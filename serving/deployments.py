@@ -117,7 +117,8 @@ class Deployer:
                 "initial_replicas": max(1, settings.min_replicas),
                 "max_replicas": settings.max_replicas or max(1, int(room), settings.min_replicas),
                 "target_ongoing_requests": 1.5,
-                "look_back_period_s": 4,
+                # The least that Ray accepts.
+                "look_back_period_s": 11,
                 "upscale_delay_s": settings.upscale_seconds,
                 "downscale_delay_s": settings.downscale_seconds,
             },

@@ -6,11 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from components.errors import UnhazeError, UsageError
-from components.images import read
+from components.images import read, read_thermal
 from components.inference.model import Model
 from components.metrics import psnr
 from components.stack.processes import LOOPBACK, free_port
@@ -42,20 +43,19 @@ class Endpoint:
     def _prove(self, name: str, model: Model) -> None:
         from serving.worker import probe
 
-        upload, deadline = probe(), time.monotonic() + SWITCH_SECONDS
+        content, deadline = probe().image, time.monotonic() + SWITCH_SECONDS
         with Client(self.url) as client:
+            reply = client.dehaze(name, content, content)
             # The proxy hears of new replicas a moment after they start.
-            while (reply := client.dehaze(name, upload.image)).headers[
-                "X-Model-Version"
-            ] != model.version:
+            while reply.headers["X-Model-Version"] != model.version:
                 if time.monotonic() > deadline:
                     raise UnhazeError(f"{self.url} still answers with another version of {name}.")
                 time.sleep(0.1)
-        answer, expected = read(reply.content).pixels, model.load()(read(upload.image).pixels)
+                reply = client.dehaze(name, content, content)
+        answer = read(reply.content).pixels
+        expected = model.load().picture(read(content), read_thermal(content))[0].pixels
         if answer.shape != expected.shape or psnr(answer, expected) < SAME_PICTURE_PSNR:
-            raise UnhazeError(
-                f"{self.url} answers for {name} with another picture than its model's."
-            )
+            raise UnhazeError(f"{self.url} answers for {name} with another picture than its own.")
 
 
 def lasting_url() -> str | None:
@@ -70,30 +70,40 @@ def open_endpoint(
     settings: ServingSettings, host: str | None = None, port: int = 0
 ) -> Iterator[Endpoint]:
     """With no `host`: the cluster's lasting endpoint, or else a temporary one on a free port."""
-    if host is None and (url := lasting_url()):
-        parts = urlsplit(url)
-        host, port = (
-            LOOPBACK if is_loopback(parts.hostname) else "0.0.0.0",
-            parts.port or DEFAULT_PORT,
-        )
-    else:
-        host = host or LOOPBACK
+    if host is not None:
         port = port or free_port(host=host)
-        reachable = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
-        url = f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
+        url = url_of(host, port)
+        _require_free(host, port)
+    elif url := lasting_url() or "":
+        parts = urlsplit(url)
+        host = LOOPBACK if is_loopback(parts.hostname) else "0.0.0.0"
+        port = parts.port or DEFAULT_PORT
+    else:
+        host, port = LOOPBACK, _temporary_port()
+        url = url_of(host, port)
     if not is_loopback(host) and not serving_token():
         raise UsageError(
             f"To listen on {host}, set {TOKEN_VARIABLE} to a secret for clients to send."
         )
     with ray_session() as session:
-        if session.is_private:
-            _require_free(host, port)
         session.connect()
         from serving.deployments import Deployer
 
         deployer = Deployer(settings, serving_token())
         deployer.start(host, port)
         yield Endpoint(url, deployer)
+
+
+def url_of(host: str, port: int) -> str:
+    """Where this machine reaches a server that listens on `host`."""
+    reachable = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+    return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
+
+
+@cache
+def _temporary_port() -> int:
+    """One for the whole process, since Serve keeps the address that it first started with."""
+    return free_port()
 
 
 def _require_free(host: str, port: int) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from fastapi import Response
 
-from components.images import Picture, encode, media_type, read
+from components.images import Picture, encode, media_type, read, read_thermal
 from components.inference.model import Model
 from serving.settings import ServingSettings
 from serving.uploads import Upload
@@ -17,7 +17,8 @@ from serving.uploads import Upload
 def probe() -> Upload:
     """A small, hazy-looking picture, for warming a replica up and proving a deployment."""
     texture = np.random.default_rng(0).integers(150, 200, (9, 11, 3), np.uint8)
-    return Upload(encode(Picture(texture.repeat(7, 0).repeat(7, 1)), "PNG"))
+    content = encode(Picture(texture.repeat(7, 0).repeat(7, 1)), "PNG")
+    return Upload(content, content)
 
 
 class Worker:
@@ -42,8 +43,11 @@ class Worker:
     def _answer(self, upload: Upload, format: str | None) -> Response:
         start = time.perf_counter()
         picture = read(upload.image, self._max_pixels)
+        infrared = None
+        if upload.infrared is not None and self._dehazer.takes_thermal:
+            infrared = read_thermal(upload.infrared, self._max_pixels)
         decoded = time.perf_counter()
-        result = self._dehazer.picture(picture)
+        result, placement = self._dehazer.picture(picture, infrared)
         dehazed = time.perf_counter()
         content = encode(result, format)
         spans = {
@@ -53,4 +57,5 @@ class Worker:
         }
         timing = ", ".join(f"{name};dur={1000 * seconds:.1f}" for name, seconds in spans.items())
         headers = {"Server-Timing": timing, "X-Model-Version": self.model.version}
+        headers |= {"X-Thermal": placement} if placement else {}
         return Response(content, headers=headers, media_type=media_type(format or picture.format))

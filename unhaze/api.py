@@ -25,11 +25,13 @@ def predict(
     inputs: Location | Iterable[Location],
     output: Location,
     model: Location = DEFAULT_MODEL,
+    *,
+    infrared: Location | None = None,
     device: Device = "cpu",
 ) -> batch.BatchResult:
     """Dehaze files or folders. A file that fails is listed in the result; the rest go on."""
     paths = [Path(inputs)] if isinstance(inputs, str | PathLike) else [*map(Path, inputs)]
-    jobs = batch.plan(paths, Path(output))
+    jobs = batch.plan(paths, Path(output), Path(infrared) if infrared else None)
     return batch.dehaze_files(jobs, load(model, device))
 
 
@@ -42,6 +44,6 @@ def evaluate(
 
     found = find_model(str(model))
     with cases_of(str(data), layout) as cases:
-        summary = scoring.evaluate(found.load(device), cases).summary()
+        summary = scoring.evaluate(found, cases, device=device).summary()
     facts = found.describe()
     return {key: facts[key] for key in ("name", "version", "parameters")} | summary

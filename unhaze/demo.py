@@ -54,11 +54,12 @@ def run_demo(folder: Path) -> dict[str, Any]:
 def _try_out(client: Client, name: str, cases: list[Case], picture: Path) -> dict[str, float]:
     rows, before, after = [], [], []
     for case in cases:
-        hazy, clear, _ = case.load()
-        result = read(client.dehaze(name, case.hazy.read_bytes()).content).pixels
-        rows.append(comparison(case.name, hazy, result, clear))
-        before.append(psnr(hazy, clear))
-        after.append(psnr(result, clear))
+        given = case.load()
+        infrared = case.thermal and case.thermal.path.read_bytes()
+        result = read(client.dehaze(name, case.hazy.read_bytes(), infrared).content).pixels
+        rows.append(comparison(case.name, given, result))
+        before.append(psnr(given.hazy, given.clear))
+        after.append(psnr(result, given.clear))
     write(Picture(sheet(rows, CELL_SIDE)), picture)
     return {"count": len(cases), "input_psnr": fmean(before), "psnr": fmean(after)}
 

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from components.errors import UnhazeError, UsageError
+from components.metrics.objectives import Objective
 from components.models.configs import NetworkConfig
 from components.settings import validated
 from components.thermal import Calibration
@@ -27,6 +28,7 @@ class Description(BaseModel):
     inputs: list[str]
     parameters: int
     sha256: dict[str, str]
+    objective: Objective = "clear"
     calibration: Calibration | None = None
     metrics: dict[str, float] = {}
     data: dict[str, str | None] = {}

@@ -59,7 +59,8 @@ def check_parity(bundle: Bundle) -> float:
 
 
 def _random_inputs(config: NetworkConfig, size: tuple[int, int]) -> list[np.ndarray[Any, Any]]:
-    rng, size = np.random.default_rng(0), config.fixed_size or size
+    rng = np.random.default_rng(0)
+    size = size if config.free_size else config.working_size or size
     return [rng.random((*size, CHANNELS[name]), dtype=np.float32) for name in config.inputs]
 
 
@@ -68,7 +69,7 @@ def _export(network: Network, config: NetworkConfig) -> bytes:
         torch.from_numpy(array).permute(2, 0, 1)[None].contiguous()
         for array in _random_inputs(config, TRACE_SIZE)
     )
-    free_axes = {} if config.fixed_size else {2: "height", 3: "width"}
+    free_axes = [2, 3] if config.free_size else []
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         # The tracing exporter needs a fraction of the time of the newer one, and no onnxscript.

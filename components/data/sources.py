@@ -1,5 +1,6 @@
 """Recording in `params.yaml` where a data set's files are."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,14 @@ THERMAL_HAZE = {
     "levels": {
         "light": {"density": [0.3, 1.2], "weight": 0.6},
         "medium": {"density": [1.2, 3.0]},
-        "dense": {"density": [3.0, 5.5], "weight": 1.5},
-        "fog": {"model": "fog", "density": [0.4, 0.9], "weight": 1.5},
+        "dense": {"density": [3.0, 5.5]},
+        "ground": {"model": "ground", "density": [2.0, 6.0], "weight": 1.5},
+        "fog": {"model": "fog", "density": [0.4, 0.9], "weight": 2},
     }
 }
 
 
+@cache
 def default_haze(layout: str) -> HazeSettings:
     """What a new workspace gives a set of this layout."""
     values = read_mapping(TEMPLATE / "params.yaml")["haze"]

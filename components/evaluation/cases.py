@@ -3,20 +3,23 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from components.data.dataset import GIVEN, Case
-from components.data.layouts import Scene, scan
+from components.data.dataset import GIVEN, Case, ThermalFrame
+from components.data.layouts import Scan, Scene, scan
 from components.data.loading import load_dataset
 from components.data.preparation import current_snapshot
 from components.data.sources import default_haze
 from components.data.stages.haze import REFERENCE, synthesise
 from components.errors import UnhazeError, UsageError
 from components.files import fingerprint
-from components.haze.settings import HazeSettings
+from components.images import read, read_thermal
 from components.parallel import thread_map
 from components.progress import say, track
+from components.registration import register
+from components.thermal import as_matrix, stretch
 from components.workspace import Workspace
 from components.workspace.params import read_params
 
@@ -42,26 +45,41 @@ def _cases_in(folder: Path, layout: str | None, scratch: Path) -> list[Case]:
     scenes = [scene for scene in found.scenes if scene.split == "test"] or found.scenes
     if not any(scene.hazy for scene in scenes):
         say("It has no hazy pictures, so these scores are on synthetic haze.")
-    work = partial(_cases_of_scene, folder, default_haze(found.layout), scratch)
+    work = partial(_cases_of_scene, folder, found, scratch)
     return [
         case for cases in track(thread_map(work, scenes), "reading", len(scenes)) for case in cases
     ]
 
 
-def _cases_of_scene(folder: Path, haze: HazeSettings, scratch: Path, scene: Scene) -> list[Case]:
-    if scene.hazy:
-        names = (hazy.relative_to(folder).as_posix() for hazy in scene.hazy)
-        return [
-            Case(name, scene.name, GIVEN, hazy, scene.clear)
-            for name, hazy in zip(names, scene.hazy, strict=True)
-        ]
-    key = fingerprint(scene.name)
+def _cases_of_scene(folder: Path, found: Scan, scratch: Path, scene: Scene) -> list[Case]:
+    titles = {hazy: hazy.relative_to(folder).as_posix() for hazy in scene.hazy}
+    cases = [Case(title, scene.name, GIVEN, hazy, scene.clear) for hazy, title in titles.items()]
     try:
-        depth = scene.depth and scene.depth.read_bytes()
-        product = synthesise(scene.clear.read_bytes(), depth, scene.depth_kind, haze, int(key, 16))
+        cases = cases or _synthetic_cases(scene, found.layout, scratch)
+        if scene.infrared is None:
+            return cases
+        visible, infrared = read(cases[0].clear).pixels, read_thermal(scene.infrared)
     except UnhazeError:
         # Scoring meets the same fault, and reports it with the other failures.
-        return [Case(scene.name, scene.name, GIVEN, scene.depth or scene.clear, scene.clear)]
+        frame = scene.infrared and ThermalFrame(scene.infrared, stretch((1, 1), (1, 1)))
+        return [Case(scene.name, scene.name, GIVEN, scene.depth or scene.clear, scene.clear, frame)]
+    matrix = (
+        stretch(infrared.shape, visible.shape)
+        if found.aligned
+        else register(visible, infrared).matrix
+    )
+    if matrix is None:
+        say(f"Left out {scene.name}: its thermal frame can't be registered with confidence")
+        return []
+    return [
+        replace(case, thermal=ThermalFrame(scene.infrared, as_matrix(matrix))) for case in cases
+    ]
+
+
+def _synthetic_cases(scene: Scene, layout: str, scratch: Path) -> list[Case]:
+    key, depth = fingerprint(scene.name), scene.depth and scene.depth.read_bytes()
+    settings = default_haze(layout)
+    product = synthesise(scene.clear.read_bytes(), depth, scene.depth_kind, settings, int(key, 16))
     paths = {level: scratch / f"{key}-{level}.png" for level in product.files}
     for level, (_, content) in product.files.items():
         paths[level].write_bytes(content)

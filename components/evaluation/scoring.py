@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from components.data.dataset import Case
+from components.data.dataset import Arrays, Case
 from components.errors import UnhazeError
-from components.inference.dehazer import Dehazer
+from components.inference.model import Device, Model
 from components.metrics import mse, psnr_of, ssim
+from components.metrics.objectives import Objective, objective_score
 from components.parallel import thread_map
 from components.pixels import Bytes
 from components.progress import say, track
@@ -23,11 +24,14 @@ class Quality:
     psnr: float
     ssim: float
     mse: float
+    # What the gate compares: PSNR, or a fusion model's own objective.
+    score: float
 
     @classmethod
-    def of(cls, result: Bytes, target: Bytes) -> "Quality":
-        error = mse(result, target)
-        return cls(psnr_of(error), ssim(result, target), error)
+    def of(cls, result: Bytes, given: Arrays, objective: Objective) -> "Quality":
+        error = mse(result, given.clear)
+        score = objective_score(objective, result, given.clear, given.thermal)
+        return cls(psnr_of(error), ssim(result, given.clear), error, score)
 
 
 @dataclass(frozen=True)
@@ -56,19 +60,25 @@ class Evaluation:
 
 
 def evaluate(
-    dehazer: Dehazer, cases: list[Case], max_side: int | None = None, label: str = "scoring"
+    model: Model,
+    cases: list[Case],
+    max_side: int | None = None,
+    device: Device = "cpu",
 ) -> Evaluation:
     """A case that fails is named and left out; if all do, that is an error."""
+    dehazer, aim = model.load(device), model.objective
+    label = f"scoring {model.name}/{model.version}"
 
     def score(case: Case) -> Score | str:
         try:
-            hazy, clear, _ = case.load(max_side)
+            given = case.load(max_side)
             start = time.perf_counter()
-            result = dehazer(hazy)
+            result = dehazer.restore(given.hazy, given.thermal)
             seconds = time.perf_counter() - start
         except UnhazeError as error:
             return str(error)
-        return Score(case, Quality.of(result, clear), Quality.of(hazy, clear), seconds)
+        before, after = (Quality.of(picture, given, aim) for picture in (given.hazy, result))
+        return Score(case, after, before, seconds)
 
     evaluation = Evaluation([], {})
     outcomes = track(thread_map(score, cases, 0 if dehazer.is_light else 1), label, len(cases))

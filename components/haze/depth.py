@@ -26,6 +26,12 @@ def measured_depth(values: Floats, *, disparity: bool) -> Floats:
     return cast(Floats, np.minimum(depth / np.percentile(depth, 99), 1).astype(np.float32))
 
 
+def ground_depth(size: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    """Depth that grows steadily from the bottom of the frame to its top."""
+    rows = np.linspace(1, rng.uniform(0.1, 0.6), size[0], dtype=np.float32)
+    return np.repeat(rows[:, None], size[1], axis=1)
+
+
 def plausible_depth(image: Floats, rng: np.random.Generator) -> Floats:
     """A guess that has the habits of real depth.
 

@@ -9,9 +9,12 @@ from components.settings import Range, Settings, Share
 
 
 class Level(Settings):
-    """For `scattering`, density is the optical depth of the farthest point; for `fog`, opacity."""
+    """For `fog`, density is opacity; otherwise it is the optical depth of the farthest point.
 
-    model: Literal["scattering", "fog"] = "scattering"
+    `ground` is scattering over open, level ground, whatever the picture shows.
+    """
+
+    model: Literal["scattering", "ground", "fog"] = "scattering"
     density: Range
     weight: float = Field(1, gt=0)
 

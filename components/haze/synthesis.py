@@ -6,7 +6,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from components.haze.depth import plausible_depth
+from components.haze.depth import ground_depth, plausible_depth
 from components.haze.fog import imgaug_fog
 from components.haze.noise import smooth_noise
 from components.haze.scattering import scatter
@@ -36,15 +36,16 @@ class Weather:
         density = self.rng.uniform(*level.density)
         if level.model == "fog":
             return self._recorded(imgaug_fog(self.image, self.rng, density))
-        return self._recorded(scatter(self.image, self._transmission(density), self._airlight()))
+        depth = ground_depth(self.depth.shape, self.rng) if level.model == "ground" else self.depth
+        transmission = self._transmission(depth * np.float32(density))
+        return self._recorded(scatter(self.image, transmission, self._airlight()))
 
     def _pick_level(self) -> Level:
         levels = list(self.settings.levels.values())
         limits = np.cumsum([level.weight for level in levels])
         return levels[int(np.searchsorted(limits, self.rng.uniform(0, limits[-1])))]
 
-    def _transmission(self, density: float) -> Floats:
-        optical_depth = self.depth * np.float32(density)
+    def _transmission(self, optical_depth: Floats) -> Floats:
         if self.rng.random() < self.settings.patchy_share:
             height, width = self.depth.shape
             patches = smooth_noise(self.rng, height, width, int(self.rng.integers(3, 8)))

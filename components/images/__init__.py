@@ -13,7 +13,7 @@ from components.images.picture import (
     Pixels,
     Plane,
 )
-from components.images.planes import read_depth, read_thermal
+from components.images.planes import read_depth, read_thermal, thermal_plane
 from components.images.reading import read
 from components.images.writing import encode, write
 
@@ -34,6 +34,7 @@ __all__ = [
     "read",
     "read_depth",
     "read_thermal",
+    "thermal_plane",
     "to_srgb",
     "write",
 ]

@@ -1,9 +1,10 @@
 """Reading measurements with one value a pixel: thermal frames and depth maps."""
 
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from components.images.decoding import check_size, head_of, open_image, opened
@@ -23,11 +24,15 @@ def read_thermal(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Plane:
     """
     with opened(source) as file:
         image = _at_full_depth(file, max_pixels)
-        if is_deep(image):
-            levels = stretched(np.asarray(image, np.float32))
-        else:
-            levels = np.asarray(_without_palette(image).convert("L"))
-        return levels.astype(np.float32) / np.float32(255)
+        deep = is_deep(image)
+        return thermal_plane(np.asarray(image if deep else _without_palette(image).convert("L")))
+
+
+def thermal_plane(values: NDArray[Any]) -> Plane:
+    """What `read_thermal` gives for a frame that is in memory, HxW or HxWxC."""
+    values = values[..., 0] if values.ndim == 3 else values
+    levels = values if values.dtype == np.uint8 else stretched(values.astype(np.float32))
+    return levels.astype(np.float32) / np.float32(255)
 
 
 def read_depth(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Plane:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from components.bundles import GRAPH, Bundle
 from components.inference.dehazer import DCP, Dehazer, network_dehazer
 from components.inference.runtimes import onnx_runtime, torch_runtime
+from components.metrics.objectives import Objective
 
 Device = Literal["cpu", "gpu"]
 
@@ -25,14 +26,19 @@ class Model:
     def load(self, device: Device = "cpu", threads: int = 0) -> Dehazer:
         if self.bundle is None:
             return DCP
-        config = self.bundle.description.network
+        config, calibration = self.bundle.description.network, self.bundle.description.calibration
         if device == "cpu":
-            graph = self.bundle.files[GRAPH]
-            return network_dehazer(config, onnx_runtime(graph, 1 if config.fixed_size else threads))
-        from components.bundles.packing import unpack
-        from components.models.devices import place, require_cuda
+            runtime = onnx_runtime(self.bundle.files[GRAPH], 1 if config.working_size else threads)
+        else:
+            from components.bundles.packing import unpack
+            from components.models.devices import place, require_cuda
 
-        return network_dehazer(config, torch_runtime(place(unpack(self.bundle), require_cuda())))
+            runtime = torch_runtime(place(unpack(self.bundle), require_cuda()))
+        return network_dehazer(config, runtime, calibration)
+
+    @property
+    def objective(self) -> Objective:
+        return self.bundle.description.objective if self.bundle else "clear"
 
     @property
     def trained_on(self) -> set[str]:

@@ -8,11 +8,16 @@ from components.settings import Settings
 
 
 class BaseConfig(Settings):
-    inputs: ClassVar[tuple[str, ...]] = ("image",)
+    # Whether the graph takes any height and width.
+    free_size: ClassVar[bool] = True
 
     @property
-    def fixed_size(self) -> tuple[int, int] | None:
-        """The one input size of the network's graph, unless it takes any."""
+    def inputs(self) -> tuple[str, ...]:
+        return ("image",)
+
+    @property
+    def working_size(self) -> tuple[int, int] | None:
+        """The size at which a network that predicts a field sees every picture."""
         return None
 
 
@@ -25,14 +30,32 @@ class FFAConfig(BaseConfig):
     skip: Literal["plain", "normalised"] = "plain"
 
 
-class SwiftConfig(BaseConfig):
-    name: Literal["swift"] = "swift"
-    width: int = Field(16, ge=4, multiple_of=4)
+class FieldConfig(BaseConfig):
     thumbnail: int = Field(128, ge=32, multiple_of=32)
 
     @property
-    def fixed_size(self) -> tuple[int, int]:
+    def working_size(self) -> tuple[int, int]:
         return self.thumbnail, self.thumbnail
 
 
-NetworkConfig = Annotated[FFAConfig | SwiftConfig, Field(discriminator="name")]
+class SwiftConfig(FieldConfig):
+    free_size: ClassVar[bool] = False
+    name: Literal["swift"] = "swift"
+    width: int = Field(16, ge=4, multiple_of=4)
+
+
+class IPRConfig(FieldConfig):
+    name: Literal["ipr"] = "ipr"
+    width: int = Field(8, ge=8, multiple_of=8)
+    # The paper's ablation: its structure module, and its fusion strategy rather than a sum.
+    msfe: bool = True
+    afwf: bool = True
+    # Without, the same network is always given a blank frame: the baseline that thermal must beat.
+    infrared: bool = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("image", "infrared") if self.infrared else ("image",)
+
+
+NetworkConfig = Annotated[FFAConfig | SwiftConfig | IPRConfig, Field(discriminator="name")]

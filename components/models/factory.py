@@ -1,5 +1,6 @@
-from components.models.configs import FFAConfig, NetworkConfig, SwiftConfig
+from components.models.configs import FFAConfig, IPRConfig, NetworkConfig, SwiftConfig
 from components.models.ffa import FFANet
+from components.models.ipr import IPRDehazeNet
 from components.models.network import Network
 from components.models.swift import Swift
 
@@ -10,3 +11,5 @@ def create_network(config: NetworkConfig) -> Network:
             return FFANet(config)
         case SwiftConfig():
             return Swift(config)
+        case IPRConfig():
+            return IPRDehazeNet(config)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from components.models.configs import SwiftConfig
-from components.models.network import Network
+from components.models.network import FieldNetwork
 
 MAX_LOG_GAIN = 3.0
 
@@ -82,16 +82,6 @@ def _priors(thumbnail: Tensor) -> Tensor:
     return torch.cat([4 * dark_channel - 1.5, 4 * brightest - 3, 6 * (brightest - darkest) - 1], 1)
 
 
-class Swift(Network):
+class Swift(FieldNetwork):
     def __init__(self, config: SwiftConfig) -> None:
-        super().__init__()
-        self.thumbnail = config.thumbnail
-        self.field = FieldNet(config.width)
-
-    def forward(self, image: Tensor) -> Tensor:
-        field = self.field(functional.adaptive_avg_pool2d(image, self.thumbnail))
-        gain, offset = functional.interpolate(field, image.shape[2:], mode="bilinear").chunk(2, 1)
-        return torch.addcmul(offset, gain, image)
-
-    def graph(self) -> nn.Module:
-        return self.field
+        super().__init__(FieldNet(config.width), config.thumbnail)

@@ -68,7 +68,7 @@ def _gains(challenger: Evaluation, champion: Evaluation | None) -> dict[str, dic
     for score in challenger.scores:
         case, rival = score.case, rivals.get(score.case, score.input)
         cap = HARMLESS_PSNR if case.level == CLEAR else np.inf
-        gains[case.level][case.scene].append(min(score.model.psnr, cap) - min(rival.psnr, cap))
+        gains[case.level][case.scene].append(min(score.model.score, cap) - min(rival.score, cap))
     return {
         level: {scene: fmean(values) for scene, values in scenes.items()}
         for level, scenes in gains.items()

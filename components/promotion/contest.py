@@ -19,16 +19,16 @@ def judge(
     if champion and champion.number == version.number:
         return Decision(True, "it had passed, and its rollout was cut short", {})
     models = [registry.load(one) for one in (version, champion) if one]
+    if len({(model.objective, *model.describe()["inputs"]) for model in models}) > 1:
+        reason = "its inputs or objective differ from the champion's, which callers rely on"
+        return Decision(False, f"{reason}; give it another --name", {})
     data, seen = load_dataset(snapshot), set().union(*(model.trained_on for model in models))
     unseen = [case for case in data.val if data.pictures[case.scene] not in seen]
     if not unseen:
         return Decision(False, "it or the champion was trained on every validation scene", {})
     cases = some_scenes(unseen, limits.scenes)
     cases += clear_cases(cases) if champion else []
-    challenger, *rival = (
-        evaluate(model.load(), cases, limits.max_side, f"scoring {model.name}/{model.version}")
-        for model in models
-    )
+    challenger, *rival = (evaluate(model, cases, limits.max_side) for model in models)
     return decide(challenger, rival[0] if rival else None)
 
 

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from components.metrics.objectives import Objective
 from components.models.configs import NetworkConfig
 from components.settings import Range, Settings, Share
 
@@ -16,6 +17,10 @@ class SampleSettings(Settings):
     rotate: bool = False
     jitter: Share = 0
     clear_share: Share = 0
+    # The shares of samples whose thermal frame is blank, covers only a part, or is a little off.
+    thermal_blank: Share = 0.1
+    thermal_partial: Share = 0.15
+    thermal_shifted: Share = 0.25
     cache_mb: int = Field(1024, ge=0)
 
     @model_validator(mode="after")
@@ -38,7 +43,9 @@ class ContrastSettings(Settings):
 
 
 class LossSettings(Settings):
+    objective: Objective = "clear"
     l1: float = Field(1, ge=0)
+    gradient: float = Field(0, ge=0)
     consistency: float = Field(0, ge=0)
     contrast: ContrastSettings = ContrastSettings()
 
@@ -99,6 +106,12 @@ class Recipe(Settings):
                 f"{workers} workers can't share a batch of {batch}; "
                 f"set train.batch to a multiple of {workers}"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _fusion_has_thermal(self) -> Self:
+        if self.losses.objective == "fusion" and "infrared" not in self.network.inputs:
+            raise ValueError("the fusion objective needs a network that takes thermal, such as ipr")
         return self
 
     def contrasts_at(self, step: int) -> bool:

@@ -12,15 +12,19 @@ from components.inference.model import Model
 
 
 class DehazingModel(PythonModel):
-    """Takes uint8 RGB pictures, N x H x W x 3 of any size, and gives the same."""
+    """Takes uint8 RGB pictures, N x H x W x 3 of any size, and gives the same.
+
+    A fusion model takes them as `image`, with the thermal frames (N x h x w) as `infrared`.
+    """
 
     def load_context(self, context: PythonModelContext) -> None:
         self._dehazer = Model.of(Bundle.read(Path(context.artifacts["bundle"]))).load()
 
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
         # MLflow would read annotations here as a schema, in place of the signature.
-        images: Any = model_input["image"] if isinstance(model_input, dict) else model_input
-        return np.stack([self._dehazer(np.ascontiguousarray(image)) for image in images])
+        inputs: Any = model_input if isinstance(model_input, dict) else {"image": model_input}
+        columns = [inputs[name] for name in ("image", "infrared") if name in inputs]
+        return np.stack([self._dehazer(*frames) for frames in zip(*columns, strict=True)])
 
 
 set_model(DehazingModel())

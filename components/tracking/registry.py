@@ -1,6 +1,7 @@
 """Models in MLflow's registry, with their `challenger` and `champion` aliases."""
 
 import tempfile
+import warnings
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version as installed
@@ -162,15 +163,22 @@ def _save_pyfunc(bundle: Bundle, scratch: Path) -> Path:
     from mlflow.pyfunc import save_model
     from mlflow.types import Schema, TensorSpec
 
-    pictures = Schema([TensorSpec(np.dtype(np.uint8), (-1, -1, -1, 3))])
+    pixels, shape = np.dtype(np.uint8), (-1, -1, -1, 3)
+    inputs = pictures = Schema([TensorSpec(pixels, shape)])
+    if "infrared" in bundle.description.inputs:
+        inputs = Schema(
+            [TensorSpec(pixels, shape, "image"), TensorSpec(pixels, shape[:3], "infrared")]
+        )
     bundle.write(scratch / "bundle")
     # Unhaze itself is not listed: it is not on PyPI, where its name could be anybody's package.
     libraries = ("mlflow", "numpy", "onnxruntime", "opencv-python-headless", "pillow", "pydantic")
-    save_model(
-        str(scratch / "model"),
-        python_model=str(Path(__file__).with_name("pyfunc_model.py")),
-        artifacts={"bundle": str(scratch / "bundle")},
-        signature=ModelSignature(pictures, pictures),
-        pip_requirements=[f"{name}=={installed(name)}" for name in libraries],
-    )
+    # MLflow advises type hints and an example, but neither can say "a picture of any size".
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        save_model(
+            str(scratch / "model"),
+            python_model=str(Path(__file__).with_name("pyfunc_model.py")),
+            artifacts={"bundle": str(scratch / "bundle")},
+            signature=ModelSignature(inputs, pictures),
+            pip_requirements=[f"{name}=={installed(name)}" for name in libraries],
+        )
     return scratch / "model"

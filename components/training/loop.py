@@ -109,10 +109,10 @@ def _batches(
     recipe, contrast = trainer.recipe, trainer.recipe.losses.contrast
     restorers: list[Restorer] = []
     if contrast.kind == "carl":
-        restorers += [DCP] if contrast.dcp else []
+        restorers += [DCP.restore] if contrast.dcp else []
         if pretrained.previous_model:
             # With one thread, the runtime has no pool that a loader process's fork would lose.
-            restorers.append(pretrained.previous_model.load(threads=1))
+            restorers.append(pretrained.previous_model.load(threads=1).restore)
     steps = range(trainer.step, recipe.train.steps)
     if trainer.device.type == "cpu":
         # The cores are all busy with the step, so one thread that runs ahead is all that can gain.

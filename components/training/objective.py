@@ -1,10 +1,12 @@
-"""The training objective: the CARL paper's Eq. 3 to 5, each term switched on by its weight."""
+"""The training objective: the losses of both papers, each term switched on by its weight."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from components.losses.contrast import ContrastLoss
+from components.losses.reconstruction import Reconstruction
+from components.models.devices import place
 from components.recipes.schema import LossSettings
 
 Batch = dict[str, Tensor]
@@ -12,18 +14,30 @@ Batch = dict[str, Tensor]
 
 class Objective:
     def __init__(
-        self, settings: LossSettings, teacher: nn.Module, contrast: ContrastLoss | None
+        self,
+        settings: LossSettings,
+        teacher: nn.Module,
+        contrast: ContrastLoss | None,
+        device: torch.device,
     ) -> None:
         self._settings, self._teacher, self._contrast = settings, teacher, contrast
+        self._reconstruction = place(Reconstruction(), device)
 
     def __call__(self, student: nn.Module, batch: Batch, contrast: bool) -> dict[str, Tensor]:
         """`loss` to minimise, each of its unweighted terms, and the batch's `psnr`."""
         settings, clear = self._settings, batch["clear"]
-        output = student(batch["hazy"]).float()
-        terms = {"l1": (settings.l1, functional.l1_loss(output, clear))}
+        thermal = [batch["thermal"]] if "thermal" in batch else []
+        output = student(batch["hazy"], *thermal).float()
+        heat = thermal[0][:, :1] if settings.objective == "fusion" else None
+        terms = {"l1": (settings.l1, self._reconstruction.intensity(output, clear, heat))}
+        if settings.gradient:
+            terms["gradient"] = (
+                settings.gradient,
+                self._reconstruction.gradient(output, clear, heat),
+            )
         if settings.consistency:
             with torch.no_grad():
-                target = self._teacher(batch["other0"]).float()
+                target = self._teacher(batch["other0"], *thermal).float()
             terms["consistency"] = settings.consistency, functional.l1_loss(output, target)
         if contrast:
             terms["contrast"] = settings.contrast.weight, self._contrast_term(output, batch)

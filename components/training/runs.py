@@ -15,6 +15,7 @@ from components.evaluation.pictures import before_and_after
 from components.images import encode
 from components.inference.model import Model
 from components.losses.extractor import create_extractor, find_weights, read_extractor_weights
+from components.metrics.objectives import SCORE_NAMES
 from components.progress import say
 from components.recipes import flattened
 from components.stack.ray_cluster import ray_session
@@ -77,6 +78,14 @@ def _usable_data(plan: Plan) -> DataSet:
                 f"'{plan.snapshot.name}' has no {split} scenes. Training takes at least two "
                 "different scenes outside the test split, and a split.val above 0."
             )
+    previous = plan.previous.describe()["inputs"] if plan.previous else []
+    if "infrared" in plan.recipe.network.inputs:
+        if any(one.thermal is None for one in (*data.train, *data.val)):
+            raise UsageError(
+                f"This network needs thermal frames, and '{plan.snapshot.name}' has none."
+            )
+    elif "infrared" in previous:
+        raise UsageError("losses.contrast.previous_model needs thermal, and this network has none.")
     return data
 
 
@@ -120,13 +129,15 @@ def _finish(
             "resources.storage to an S3 URL or to a folder that they all share."
         )
     best = Best(**state["best"])
+    score_name = f"val_{SCORE_NAMES[plan.recipe.losses.objective]}"
     seen = {data.pictures[example.scene] for example in data.train}
     bundle = pack(
         plan.name,
         plan.recipe.network,
         best.weights,
         calibration=data.calibration,
-        metrics={"val_psnr": best.score},
+        objective=plan.recipe.losses.objective,
+        metrics={score_name: best.score},
         data={"name": snapshot.name, "version": snapshot.version, "digest": snapshot.digest},
         recipe=plan.recipe.model_dump(mode="json"),
         run_id=run.id,
@@ -136,7 +147,7 @@ def _finish(
     cases = some_scenes(data.val, PICTURED_SCENES)[:PICTURED_CASES]
     picture = before_and_after(Model.of(bundle).load(), cases, plan.recipe.validation.max_side)
     run.log_file("before-after.jpg", encode(picture, "JPEG"))
-    run.log_metrics([(best.step, {"best/val_psnr": best.score})])
+    run.log_metrics([(best.step, {f"best/{score_name}": best.score})])
     run.set_tags({"best.weights": best.role, "weights.sha256": bundle.weights_sha256})
     version = registry.register(run, plan.name, bundle)
     patiently(lambda: run.set_status("FINISHED"))

@@ -18,8 +18,9 @@ from components.haze.synthesis import Weather
 from components.pixels import Array, Bytes, resize, to_bytes
 from components.recipes.schema import Recipe, SampleSettings
 from components.training.scenes import SceneStore
+from components.training.thermal_faults import imperfect
 
-Restorer = Callable[[Bytes], Bytes]
+Restorer = Callable[[Bytes, Bytes | None], Bytes]
 
 
 class Window:
@@ -50,8 +51,9 @@ class Window:
 class Batches(Dataset[dict[str, NDArray[Any]]]):
     """Item `step` is one worker's share of that step's batch, as uint8 N x H x W x 3 arrays.
 
-    `clear` and `hazy` are always there, then `other0`... (the scene at other densities) and
-    `restored0`... (other dehazers' results), as many as the losses need.
+    `clear` and `hazy` are always there, and `thermal` if the network takes it. Then come
+    `other0`... (the scene at other densities) and `restored0`... (other dehazers' results), as
+    many as the losses need.
     """
 
     def __init__(
@@ -103,8 +105,15 @@ class Batches(Dataset[dict[str, NDArray[Any]]]):
         hazy = clear if untouched else views[0]
         sample = {"clear": clear, "hazy": hazy}
         sample |= {f"other{index}": view for index, view in enumerate(views[1:])}
+        thermal = None
+        if "infrared" in self._recipe.network.inputs:
+            thermal = sample["thermal"] = imperfect(
+                window.cut(self._store.thermal(example)), settings, rng
+            )
         if contrast:
-            sample |= {f"restored{i}": restore(hazy) for i, restore in enumerate(self._restorers)}
+            sample |= {
+                f"restored{i}": restore(hazy, thermal) for i, restore in enumerate(self._restorers)
+            }
         return {key: window.turn(pixels) for key, pixels in sample.items()}
 
 

@@ -30,6 +30,11 @@ class SceneStore:
         kind, size = example.depth_kind, example.size
         return self._cached(example, "depth", lambda: load_depth(path, kind, size))
 
+    def thermal(self, example: Example) -> Bytes:
+        frame = example.thermal
+        assert frame
+        return self._cached(example, "thermal", lambda: frame.load(example.size))
+
     def _cached(
         self, example: Example, part: Hashable, load: Callable[[], NDArray[Any]]
     ) -> NDArray[Any]:

@@ -56,7 +56,7 @@ class Trainer:
             settings = recipe.losses.contrast
             extractor = create_extractor(pretrained.extractor)
             contrast = place(ContrastLoss(extractor, settings.kind, settings.temperature), device)
-        self._objective = Objective(recipe.losses, self.teacher.network, contrast)
+        self._objective = Objective(recipe.losses, self.teacher.network, contrast, device)
 
         self._parameters = list(self.student.parameters())
         self._optimiser = torch.optim.AdamW(

@@ -84,7 +84,7 @@ class History:
             self._git.run("update-ref", f"{RUN_REFS}/{run_id}", version)
 
     def find(self, reference: str) -> str | None:
-        """A version, or the version of a run that is given by its id, the id's start or its name."""
+        """A version, or that of a run, which is given by its name, its id or the id's start."""
         commit = self._git.resolve(reference) or self._version_of_run(reference.rpartition("-")[2])
         has_lock = commit and self._git.ask("rev-parse", "--verify", f"{commit}:{LOCK}")
         return commit if has_lock else None

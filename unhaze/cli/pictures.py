@@ -17,6 +17,7 @@ def predict(
     output: Output,
     model: Annotated[str | None, typer.Option(help=f"{MODEL_HELP} [default: starter]")] = None,
     endpoint: Annotated[str | None, typer.Option(help="Send the pictures to this URL.")] = None,
+    ir: Annotated[Path | None, typer.Option(help="The thermal frame, or a folder of them.")] = None,
     device: OnDevice = DeviceName.cpu,
     as_json: Json = False,
 ) -> None:
@@ -27,9 +28,9 @@ def predict(
         from components.inference.batch import plan
         from serving.client import dehaze_remotely
 
-        result = dehaze_remotely(plan(inputs, output), endpoint, model)
+        result = dehaze_remotely(plan(inputs, output, ir), endpoint, model)
     else:
-        result = api.predict(inputs, output, model or "starter", device.value)
+        result = api.predict(inputs, output, model or "starter", infrared=ir, device=device.value)
     text = f"Dehazed {len(result.written)} into {output}"
     text += f"; {len(result.failed)} failed" if result.failed else ""
     report(as_json, vars(result), text, failed=bool(result.failed))
@@ -53,7 +54,12 @@ def evaluate(
 def _scores(result: dict[str, Any]) -> str:
     levels = (result["levels"] if len(result["levels"]) > 1 else {}) | {"all": result}
     rows = [
-        [name, level["count"], *level["model"].values(), *[*level["input"].values()][:2]]
+        [
+            name,
+            level["count"],
+            *(level["model"][key] for key in ("psnr", "ssim", "mse")),
+            *(level["input"][key] for key in ("psnr", "ssim")),
+        ]
         for name, level in levels.items()
     ]
     return "\n".join(
@@ -77,12 +83,16 @@ def align(
 ) -> None:
     """Register thermal frames to visible ones."""
     from components.progress import say
-    from components.registration import batch
+    from components.registration import TRUSTED, batch
 
     result = batch.align(visible, infrared, output, rig=rig, calibration=calibration)
+    doubtful = [
+        n for n, fit in result.fits.items() if fit.matrix is not None and fit.confidence < TRUSTED
+    ]
     for line in [
         *(f"Left out {path}: {reason}" for path, reason in result.unpaired),
         *(f"Refused {name}: no fit that can be trusted" for name in result.refused),
+        *(f"Doubtful {name}: the frames don't confirm the rig's matrix" for name in doubtful),
         *result.failures,
     ]:
         say(line)

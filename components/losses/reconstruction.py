@@ -1,0 +1,34 @@
+"""How far an output is from its target, in intensity and in gradient."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from components.models.edges import EdgeStrength
+
+# The weights of SeAFusion (Tang et al., 2022), whose loss Eq. 5 is. The paper gives none.
+FUSION_WEIGHTS = (1, 10)
+
+
+class Reconstruction(nn.Module):
+    """The two terms of IPRDehazeNet's Eq. 5, unweighted.
+
+    With `infrared` (N x 1 x H x W) they are as printed: the target is, at each pixel, the stronger
+    of the clear image and the thermal frame. Without, it is the clear image.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.edges = EdgeStrength(3)
+
+    def intensity(self, output: Tensor, clear: Tensor, infrared: Tensor | None = None) -> Tensor:
+        return functional.l1_loss(output, clear if infrared is None else clear.maximum(infrared))
+
+    def gradient(self, output: Tensor, clear: Tensor, infrared: Tensor | None = None) -> Tensor:
+        # The rim is left out: there the operator sees its padding.
+        if infrared is None:
+            error: Tensor = self.edges(output - clear)
+            return error[..., 1:-1, 1:-1].mean()
+        target = torch.maximum(self.edges(clear), self.edges(infrared.expand_as(clear)))
+        difference: Tensor = self.edges(output) - target
+        return difference[..., 1:-1, 1:-1].abs().mean()

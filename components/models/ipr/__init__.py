@@ -1,0 +1,120 @@
+"""IPRDehazeNet (Du et al.): dehazing with a registered thermal frame.
+
+Like `swift`, it looks at the whole frame at one working size, and its result is carried to any
+other size as a smooth field. So it never sees a scale that it was not trained on.
+"""
+
+from functools import reduce
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from components.models.configs import IPRConfig
+from components.models.ipr.alignment import FeatureAlignment
+from components.models.ipr.extraction import EncoderDecoder, layer, resized_like
+from components.models.ipr.fusion import AdaptiveFusion
+from components.models.ipr.structure import MultiScaleStructure
+from components.models.network import FieldNetwork
+
+MAX_LOG_GAIN = 4.0
+CUES = 9
+
+
+class IPRField(nn.Module):
+    """Image (N x 3 x H x W) and thermal (N x 2 x H x W) to a field of half that size."""
+
+    def __init__(self, config: IPRConfig) -> None:
+        super().__init__()
+        widths, half = [n * config.width for n in (2, 3, 4)], config.width
+        self.visible_stem, self.thermal_stem = layer(CUES, half, 2), layer(2, half // 2, 2)
+        self.visible_entry, self.thermal_entry = (
+            layer(half, widths[0], 2),
+            layer(half // 2, widths[0], 2),
+        )
+        self.alignment = FeatureAlignment(widths[0])
+        self.visible, self.thermal = EncoderDecoder(widths), EncoderDecoder(widths)
+        self.visible_structure = MultiScaleStructure(widths, config.msfe)
+        self.thermal_structure = MultiScaleStructure(widths, config.msfe)
+        self.fusion = AdaptiveFusion(widths) if config.afwf else None
+        self.reconstruction = EncoderDecoder(widths, guided=True)
+        self.narrow = nn.Conv2d(widths[0], half, 1)
+        self.join = nn.Conv2d(half + half // 2, half, 1)
+        self.finish = layer(half, half)
+        self.head = nn.Conv2d(half, 9, 1)
+        for parameter in self.head.parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(self, image: Tensor, infrared: Tensor | None = None) -> Tensor:
+        blind = infrared is None
+        infrared = torch.zeros_like(image[:, :2]) if infrared is None else infrared
+        heat, trust = infrared[:, :1], _feathered(infrared[:, 1:])
+        fine_visible = self.visible_stem(_cues(image))
+        fine_thermal = self.thermal_stem(torch.cat([(4 * heat - 2) * trust, trust], 1))
+        visible = self.visible_entry(fine_visible)
+        thermal = self.alignment(visible, self.thermal_entry(fine_thermal))
+
+        visible_scales, coarse = self.visible(visible)
+        seen = self.visible_structure(visible_scales)
+        felt = self.thermal_structure(self.thermal(thermal)[0])
+        fused = self.fusion(seen, felt) if self.fusion else [*map(torch.add, seen, felt)]
+        _, features = self.reconstruction(visible + coarse, fused)
+
+        fine = self.join(torch.cat([fine_visible, fine_thermal], 1))
+        output = self.head(self.finish(fine + resized_like(self.narrow(features), fine)))
+        field = _field(output.float(), _halved(image), _halved(heat), _halved(trust))
+        return field[:, :6] if blind else field
+
+
+class IPRDehazeNet(FieldNetwork):
+    def __init__(self, config: IPRConfig) -> None:
+        super().__init__(IPRField(config), config.thumbnail)
+
+
+def _halved(planes: Tensor) -> Tensor:
+    """Local means on the grid of a convolution of stride 2."""
+    return functional.avg_pool2d(planes.float(), 2, ceil_mode=True)
+
+
+def _blurred(planes: Tensor) -> Tensor:
+    """5 x 5 means. On one channel, sums of slices are twenty times faster than pooling."""
+    padded = functional.pad(planes, (2, 2, 2, 2), mode="replicate")
+    windows = [slice(start, start - 4 or None) for start in range(5)]
+    rows = reduce(torch.add, (padded[..., window, :] for window in windows))
+    return reduce(torch.add, (rows[..., window] for window in windows)) / 25
+
+
+def _feathered(mask: Tensor) -> Tensor:
+    """Thermal fades out before the rim of its view, so that no border shows."""
+    return (2 * _blurred(_blurred(mask)) - 1).clamp(0, 1).square()
+
+
+def _cues(image: Tensor) -> Tensor:
+    """The picture, and what dense haze leaves of it, which is a hundredth of its contrast."""
+    image = image.float()
+    grey = image.mean(1, True)
+    detail = grey - _blurred(grey)
+    contrast = _blurred(detail.abs()) + 1e-3
+    # Haze is brightest where it is deepest, so the gap to that level is the transmission's trace.
+    gap = (image - grey.amax((2, 3), True)).abs() + 5e-3
+    rows = torch.ones_like(grey).cumsum(2)
+    height = rows / rows.amax(2, True)
+    cues = [
+        4 * image - 2,
+        gap.log() / 1.5 + 1.5,
+        detail / contrast / 2,
+        contrast.log() + 5,
+        3 * height - 1.5,
+    ]
+    return torch.cat(cues, 1)
+
+
+def _field(output: Tensor, image: Tensor, heat: Tensor, trust: Tensor) -> Tensor:
+    """Gain, offset and thermal gain. Brightness and detail are restored separately, so that
+    noise need not be amplified where only the brightness can be known."""
+    gains = (MAX_LOG_GAIN * torch.tanh(output[:, :2] / MAX_LOG_GAIN)).exp()
+    airlight = 0.85 + 0.1 * output[:, 2:5]
+    restored = airlight + gains[:, :1] * (image - airlight) + 0.25 * output[:, 5:8]
+    gain, thermal_gain = gains[:, :1] * gains[:, 1:], 0.25 * output[:, 8:9] * trust
+    offset = restored - gain * image - thermal_gain * heat
+    return torch.cat([gain.expand_as(offset), offset, thermal_gain.expand_as(offset)], 1)
