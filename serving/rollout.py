@@ -9,7 +9,9 @@ from serving.endpoint import Endpoint, lasting_url, open_endpoint
 from serving.settings import serving_settings
 
 
-def promote(workspace: Workspace, registry: Registry, version: Version) -> None:
+def promote(
+    workspace: Workspace, registry: Registry, version: Version, *, back: bool = False
+) -> None:
     """Deploy `version`, prove it with a real request, and only then move the alias."""
     with workspace.lock("rollout"):
         champion = registry.champion(version.name)
@@ -18,7 +20,8 @@ def promote(workspace: Workspace, registry: Registry, version: Version) -> None:
         with open_endpoint(serving_settings(workspace)) as endpoint:
             roll_out(endpoint, model, registry.load(champion) if champion else None)
         if champion is None or champion.number != version.number:
-            registry.crown(version, champion)
+            # Going back must not make the next rollback undo this one.
+            registry.crown(version, None if back else champion)
 
 
 def roll_out(endpoint: Endpoint, model: Model, champion: Model | None) -> None:

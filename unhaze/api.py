@@ -36,14 +36,17 @@ def predict(
 
 
 def evaluate(
-    model: Location, data: Location, device: Device = "cpu", layout: str | None = None
+    model: Location,
+    data: Location,
+    *,
+    report: Location | None = None,
+    fid: bool = False,
+    layout: str | None = None,
+    device: Device = "cpu",
 ) -> dict[str, Any]:
-    """Score a model on a data set's test split, or on a folder."""
-    from components.evaluation import scoring
-    from components.evaluation.cases import cases_of
+    """Score a model on a data set's test split, or on a folder. `report` is a folder for a page."""
+    from components.evaluation.assessment import assess
 
-    found = find_model(str(model))
-    with cases_of(str(data), layout) as cases:
-        summary = scoring.evaluate(found, cases, device=device).summary()
-    facts = found.describe()
-    return {key: facts[key] for key in ("name", "version", "parameters")} | summary
+    return assess(
+        find_model(str(model)), str(data), Path(report) if report else None, fid, layout, device
+    )

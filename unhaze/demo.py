@@ -1,6 +1,7 @@
 """The whole chain on a few sample photos, with no network."""
 
 import shlex
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -17,38 +18,64 @@ from components.metrics import psnr
 from components.parallel import cores
 from components.progress import say
 from components.stack.ray_cluster import ray_session
+from components.workspace import Workspace
 from components.workspace.create import create_workspace
 from flows.launch import prefect_session
 from serving.client import Client
 from serving.endpoint import open_endpoint
 from serving.settings import serving_settings
 
-NAME, DATA = "demo", "samples"
-STEPS = 500
+
+@dataclass(frozen=True)
+class Act:
+    model: str
+    recipe: str
+    data: str
+    steps: int
+    picture: str
+    subject: str
+
+
+ACTS = (
+    Act("demo", "swift-cpu", "samples", 600, "before-after.jpg", "photos with synthetic haze"),
+    Act(
+        "demo-fusion",
+        "ipr-cpu",
+        "generated-thermal",
+        200,
+        "before-after-generated-thermal.jpg",
+        "pairs with generated, not real, thermal frames",
+    ),
+)
 
 
 def run_demo(folder: Path) -> dict[str, Any]:
     workspace = create_workspace(folder)
-    with ray_session():
-        with prefect_session(workspace):
-            from flows.retrain import retrain
+    for act in ACTS:
+        fetch_and_add(workspace, act.data)
+    with ray_session(), prefect_session(workspace):
+        photos, fusion = (_perform(workspace, act) for act in ACTS)
+    return {"workspace": workspace.root, **photos, "fusion": fusion}
 
-            fetch_and_add(workspace, DATA)
-            overrides = {"train.steps": STEPS, "resources.workers": min(2, cores())}
-            outcome = retrain(str(workspace.root), "swift-cpu", DATA, NAME, overrides)
-        say(outcome.summary())
-        if outcome.champion is None:
-            raise UnhazeError("The demo's model did not pass the gate.")
-        from components.tracking.registry import Registry
 
-        say("Calling the endpoint with photos that the model has never seen")
-        cases = load_dataset(current_snapshot(workspace, DATA, refresh=False)).test
-        picture = workspace.root / "before-after.jpg"
-        with open_endpoint(serving_settings(workspace)) as endpoint, Client(endpoint.url) as client:
-            endpoint.serve({NAME: Registry(workspace).load(outcome.champion)})
-            scores = _try_out(client, NAME, cases, picture)
-    facts = {"workspace": workspace.root, "model": str(outcome.champion), "picture": picture}
-    return facts | {"trained": outcome.trained} | scores
+def _perform(workspace: Workspace, act: Act) -> dict[str, Any]:
+    from components.tracking.registry import Registry
+    from flows.retrain import retrain
+
+    say(f"\nRetraining {act.recipe} on {act.subject}")
+    overrides = {"train.steps": act.steps, "resources.workers": min(2, cores())}
+    outcome = retrain(str(workspace.root), act.recipe, act.data, act.model, overrides)
+    say(outcome.summary())
+    if outcome.champion is None:
+        raise UnhazeError("The demo's model did not pass the gate.")
+    say("Calling the endpoint with pictures that the model has never seen")
+    cases = load_dataset(current_snapshot(workspace, act.data, refresh=False)).test
+    picture = workspace.root / act.picture
+    with open_endpoint(serving_settings(workspace)) as endpoint, Client(endpoint.url) as client:
+        endpoint.serve({act.model: Registry(workspace).load(outcome.champion)})
+        scores = _try_out(client, act.model, cases, picture)
+    facts = {"model": str(outcome.champion), "trained": outcome.trained, "picture": picture}
+    return facts | {"subject": act.subject} | scores
 
 
 def _try_out(client: Client, name: str, cases: list[Case], picture: Path) -> dict[str, float]:
@@ -65,14 +92,16 @@ def _try_out(client: Client, name: str, cases: list[Case], picture: Path) -> dic
 
 
 def next_steps(result: dict[str, Any]) -> str:
-    before, after = result["input_psnr"], result["psnr"]
-    return f"""\
-The endpoint took {result["count"]} unseen pictures with synthetic haze from {before:.1f} to \
-{after:.1f} dB ({after - before:+.1f} dB).
-Before and after: {result["picture"]}
-
-Try next, after `cd {shlex.quote(str(result["workspace"]))}`:
-  unhaze predict PHOTO.jpg -o clear.jpg --model {NAME}@champion
-  unhaze serve {NAME}@champion
-  unhaze runs list
-  unhaze data add photos FOLDER && unhaze retrain swift-cpu --data photos --workers 2"""
+    lines = [
+        f"{one['model']}, on {one['count']} unseen {one['subject']}: {one['input_psnr']:.1f} to "
+        f"{one['psnr']:.1f} dB ({one['psnr'] - one['input_psnr']:+.1f}). See {one['picture']}"
+        for one in (result, result["fusion"])
+    ]
+    lines += [
+        f"\nTry next, after `cd {shlex.quote(str(result['workspace']))}`:",
+        "  unhaze predict PHOTO.jpg -o clear.jpg --model demo@champion",
+        "  unhaze serve demo@champion",
+        "  unhaze runs list",
+        "  unhaze data add photos FOLDER && unhaze retrain swift-cpu --data photos --workers 2",
+    ]
+    return "\n".join(lines)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import safetensors.torch
 import torch
+from torch import nn
 
 from components.bundles import DESCRIPTION, GRAPH, WEIGHTS, Bundle, Description
 from components.errors import UnhazeError
@@ -15,9 +16,11 @@ from components.inference.runtimes import onnx_runtime, torch_runtime
 from components.models.configs import NetworkConfig
 from components.models.factory import create_network
 from components.models.network import Network
+from components.pixels import Floats
 
+Size = tuple[int, int]
 CHANNELS = {"image": 3, "infrared": 2}
-TRACE_SIZE, CHECK_SIZE = (32, 48), (45, 38)
+TRACE_SIZE, CHECK_SIZE = (48, 64), (75, 58)
 
 
 def pack(
@@ -28,7 +31,10 @@ def pack(
         raise UnhazeError("The weights are not finite, so they can't be made a model.")
     network = create_network(config).eval()
     network.load_state_dict(weights)
-    files = {WEIGHTS: safetensors.torch.save(network.state_dict()), GRAPH: _export(network, config)}
+    files = {
+        WEIGHTS: safetensors.torch.save(network.state_dict()),
+        GRAPH: _export(network.graph(), config, _graph_size(config)),
+    }
     description = Description(
         name=name,
         network=config,
@@ -50,37 +56,52 @@ def unpack(bundle: Bundle) -> Network:
 
 def check_parity(bundle: Bundle) -> float:
     """How far the graph is from PyTorch, at a size that it was not exported with."""
-    inputs = _random_inputs(bundle.description.network, CHECK_SIZE)
-    expected = torch_runtime(unpack(bundle))(*inputs)
-    difference = float(np.abs(onnx_runtime(bundle.files[GRAPH])(*inputs) - expected).max())
+    config = bundle.description.network
+    return _difference(bundle.files[GRAPH], unpack(bundle).graph(), config, _graph_size(config))
+
+
+def whole_graph(bundle: Bundle) -> tuple[bytes, float]:
+    """ONNX from picture to picture, for other runtimes, and how far it is from PyTorch."""
+    config, network = bundle.description.network, unpack(bundle)
+    graph = _export(network, config, None)
+    return graph, _difference(graph, network, config, None)
+
+
+def _graph_size(config: NetworkConfig) -> Size | None:
+    return None if config.free_size else config.working_size
+
+
+def _difference(graph: bytes, module: nn.Module, config: NetworkConfig, size: Size | None) -> float:
+    inputs = _random_inputs(config, size or CHECK_SIZE)
+    expected = torch_runtime(module)(*inputs)
+    difference = float(np.abs(onnx_runtime(graph)(*inputs) - expected).max())
     if not difference <= max(1, float(np.abs(expected).max())) / 255:
         raise UnhazeError(f"The ONNX graph differs from PyTorch by {difference:.2g}.")
     return difference
 
 
-def _random_inputs(config: NetworkConfig, size: tuple[int, int]) -> list[np.ndarray[Any, Any]]:
+def _random_inputs(config: NetworkConfig, size: Size) -> list[Floats]:
     rng = np.random.default_rng(0)
-    size = size if config.free_size else config.working_size or size
     return [rng.random((*size, CHANNELS[name]), dtype=np.float32) for name in config.inputs]
 
 
-def _export(network: Network, config: NetworkConfig) -> bytes:
+def _export(module: nn.Module, config: NetworkConfig, size: Size | None) -> bytes:
+    """With no `size`, the graph takes any."""
     examples = tuple(
         torch.from_numpy(array).permute(2, 0, 1)[None].contiguous()
-        for array in _random_inputs(config, TRACE_SIZE)
+        for array in _random_inputs(config, size or TRACE_SIZE)
     )
-    free_axes = [2, 3] if config.free_size else []
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         # The tracing exporter needs a fraction of the time of the newer one, and no onnxscript.
         torch.onnx.export(
-            network.graph(),
+            module,
             examples,
             file,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=18,
             input_names=list(config.inputs),
             output_names=["output"],
-            dynamic_axes=dict.fromkeys([*config.inputs, "output"], free_axes),
+            dynamic_axes={name: [] if size else [2, 3] for name in (*config.inputs, "output")},
         )
     return file.getvalue()

@@ -3,10 +3,10 @@
 import shutil
 import tempfile
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 from components.data.layouts import Scan
+from components.data.samples import copy_photos, generate_pairs
 from components.data.sources import add_dataset
 from components.errors import UnhazeError, UsageError
 from components.progress import say
@@ -31,26 +31,21 @@ DOWNLOADS = {
         "RoadScene (Xu et al., 2020), from FLIR's ADAS set; for research only",
     )
 }
-# Public-domain and CC0 photos in scikit-image's wheel.
-SAMPLES = {
-    "train": ("astronaut.png", "rocket.jpg", "motorcycle_left.png", "ihc.png", "camera.png"),
-    "val": ("retina.jpg", "gravel.png", "coins.png"),
-    "test": ("coffee.png", "chelsea.png"),
-}
+GENERATED = {"samples": copy_photos, "generated-thermal": generate_pairs}
 
 
 def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
     """Put the set in the workspace's `downloads` folder, unless it is there already."""
     folder = workspace.root / "downloads" / name
-    if name != "samples" and name not in DOWNLOADS:
-        raise UsageError(f"Unhaze can't fetch '{name}'. It knows: samples, {', '.join(DOWNLOADS)}.")
+    if name not in (known := [*DOWNLOADS, *GENERATED]):
+        raise UsageError(f"Unhaze can't fetch '{name}'. It knows: {', '.join(known)}.")
     if not folder.exists():
         folder.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
             partial = Path(scratch, name)
             partial.mkdir()
-            if name == "samples":
-                _copy_samples(partial)
+            if name in GENERATED:
+                GENERATED[name](partial)
             else:
                 _download(DOWNLOADS[name], mirror, partial)
             partial.rename(folder)
@@ -79,13 +74,3 @@ def _download(source: GitSource, mirror: str | None, folder: Path) -> None:
         reason = str(error).splitlines()[-1].rpartition("fatal: ")[2]
         raise UnhazeError(f"Can't get commit {source.commit[:12]} of {url}: {reason}") from error
     shutil.rmtree(folder / ".git")
-
-
-def _copy_samples(folder: Path) -> None:
-    package = find_spec("skimage")
-    assert package and package.origin
-    photos = Path(package.origin).with_name("data")
-    for split, names in SAMPLES.items():
-        (folder / split).mkdir()
-        for name in names:
-            shutil.copyfile(photos / name, folder / split / name)

@@ -2,10 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
 from statistics import fmean
 from typing import Any
+
+import numpy as np
 
 from components.data.dataset import Arrays, Case
 from components.errors import UnhazeError
@@ -13,10 +16,11 @@ from components.inference.model import Device, Model
 from components.metrics import mse, psnr_of, ssim
 from components.metrics.objectives import Objective, objective_score
 from components.parallel import thread_map
-from components.pixels import Bytes
+from components.pixels import Bytes, resize
 from components.progress import say, track
 
 PROTOCOL = "RGB, 8 bits, mean of per-image scores; SSIM with an 11x11 Gaussian and zero padding"
+SPREAD_SIDE = 128
 
 
 @dataclass(frozen=True)
@@ -42,16 +46,19 @@ class Score:
     seconds: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evaluation:
-    scores: list[Score]
-    failed: dict[str, str]
+    scores: list[Score] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+    # For each scene with several densities: its results' standard deviation, averaged over pixels.
+    spreads: list[float] = field(default_factory=list)
 
     def summary(self) -> dict[str, Any]:
         by_level = defaultdict(list)
         for score in self.scores:
             by_level[score.case.level].append(score)
         return _means(self.scores) | {
+            "spread": fmean(self.spreads) if self.spreads else None,
             "seconds_per_image": fmean(score.seconds for score in self.scores),
             "levels": {level: _means(scores) for level, scores in by_level.items()},
             "protocol": PROTOCOL,
@@ -64,29 +71,39 @@ def evaluate(
     cases: list[Case],
     max_side: int | None = None,
     device: Device = "cpu",
+    observe: Callable[[Bytes, Bytes], None] | None = None,
 ) -> Evaluation:
-    """A case that fails is named and left out; if all do, that is an error."""
-    dehazer, aim = model.load(device), model.objective
-    label = f"scoring {model.name}/{model.version}"
+    """A case that fails is named and left out. `observe` gets each result and its ground truth."""
+    dehazer = model.load(device)
 
-    def score(case: Case) -> Score | str:
-        try:
-            given = case.load(max_side)
-            start = time.perf_counter()
-            result = dehazer.restore(given.hazy, given.thermal)
-            seconds = time.perf_counter() - start
-        except UnhazeError as error:
-            return str(error)
-        before, after = (Quality.of(picture, given, aim) for picture in (given.hazy, result))
-        return Score(case, after, before, seconds)
+    def score_scene(own: list[Case]) -> Evaluation:
+        part, results = Evaluation(), []
+        for case in own:
+            try:
+                given = case.load(max_side)
+                start = time.perf_counter()
+                result = dehazer.restore(given.hazy, given.thermal)
+                seconds = time.perf_counter() - start
+            except UnhazeError as error:
+                part.failed[case.name] = str(error)
+                continue
+            before, after = (
+                Quality.of(one, given, model.objective) for one in (given.hazy, result)
+            )
+            part.scores.append(Score(case, after, before, seconds))
+            results.append(resize(result, SPREAD_SIDE, SPREAD_SIDE))
+            if observe:
+                observe(result, given.clear)
+        if len(results) > 1:
+            part.spreads.append(float(np.std(results, axis=0, dtype=np.float32).mean()) / 255)
+        return part
 
-    evaluation = Evaluation([], {})
-    outcomes = track(thread_map(score, cases, 0 if dehazer.is_light else 1), label, len(cases))
-    for case, outcome in zip(cases, outcomes, strict=True):
-        if isinstance(outcome, Score):
-            evaluation.scores.append(outcome)
-        else:
-            evaluation.failed[case.name] = outcome
+    scenes = [list(group) for _, group in groupby(cases, key=lambda case: case.scene)]
+    evaluation, parts = Evaluation(), thread_map(score_scene, scenes, 0 if dehazer.is_light else 1)
+    for part in track(parts, f"scoring {model.name}/{model.version}", len(scenes)):
+        evaluation.scores += part.scores
+        evaluation.failed |= part.failed
+        evaluation.spreads += part.spreads
     if not evaluation.scores:
         raise UnhazeError(f"Nothing could be scored. {next(iter(evaluation.failed.values()), '')}")
     for name, problem in evaluation.failed.items():

@@ -18,6 +18,8 @@ class Model:
     version: str
     # The dark channel prior has none.
     bundle: Bundle | None = None
+    # Only a registered model has one.
+    run_id: str | None = None
 
     @classmethod
     def of(cls, bundle: Bundle) -> "Model":
@@ -33,7 +35,7 @@ class Model:
             from components.bundles.packing import unpack
             from components.models.devices import place, require_cuda
 
-            runtime = torch_runtime(place(unpack(self.bundle), require_cuda()))
+            runtime = torch_runtime(place(unpack(self.bundle), require_cuda()).graph())
         return network_dehazer(config, runtime, calibration)
 
     @property

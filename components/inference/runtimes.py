@@ -8,7 +8,7 @@ import numpy as np
 from components.pixels import Floats
 
 if TYPE_CHECKING:
-    from components.models.network import Network
+    from torch import nn
 
 Runtime = Callable[..., Floats]
 
@@ -34,11 +34,11 @@ def onnx_runtime(graph: bytes, threads: int = 0) -> Runtime:
     return run
 
 
-def torch_runtime(network: "Network") -> Runtime:
-    """Runs on the device that holds the network."""
+def torch_runtime(graph: "nn.Module") -> Runtime:
+    """Runs on the device that holds the graph."""
     import torch
 
-    graph, device = network.graph(), next(network.parameters()).device
+    device = next(graph.parameters()).device
 
     @torch.inference_mode()
     def run(*images: Floats) -> Floats:

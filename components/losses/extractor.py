@@ -9,9 +9,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from components.errors import UnhazeError, UsageError
+from components.errors import UsageError
 
-WEIGHTS = "model.safetensors"
 # Where the convolutions are in torchvision's `features`, up to relu5_1. A gap of 3 holds a pooling.
 VGG_CONVOLUTIONS = {
     "VGG-19": (0, 2, 5, 7, 10, 12, 14, 16, 19, 21, 23, 25, 28),
@@ -33,22 +32,6 @@ class Extractor(nn.Module):
             image = stage(image)
             features.append(image)
         return features
-
-
-def find_weights(reference: str) -> Path:
-    """A local file as it is; a Hugging Face name through the hub's cache."""
-    if Path(reference).is_file():
-        return Path(reference).resolve()
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    try:
-        cached = try_to_load_from_cache(reference, WEIGHTS)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(reference, WEIGHTS))
-    except Exception as error:
-        raise UnhazeError(
-            f"'{reference}' is not a file, and can't be had from the Hugging Face hub "
-            f"({type(error).__name__}). Name another, such as timm/vgg16.tv_in1k, or a local file."
-        ) from error
 
 
 def read_extractor_weights(path: Path) -> dict[str, Tensor]:

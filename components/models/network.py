@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from components.models.resizing import area_resized
+
 
 class Network(nn.Module):
     """Maps hazy images to clear ones: N x 3 x H x W, float, RGB in [0, 1], any H and W.
@@ -30,7 +32,7 @@ class FieldNetwork(Network):
     def forward(self, image: Tensor, infrared: Tensor | None = None) -> Tensor:
         inputs = [image] if infrared is None else [image, infrared]
         if image.shape[2:] != (self.thumbnail, self.thumbnail):
-            inputs = [functional.adaptive_avg_pool2d(one, self.thumbnail) for one in inputs]
+            inputs = [area_resized(one, self.thumbnail) for one in inputs]
         field = self.field(*inputs)
         parts = functional.interpolate(field, image.shape[2:], mode="bilinear").split(3, 1)
         clear = torch.addcmul(parts[1], parts[0], image)

@@ -64,6 +64,13 @@ class Registry:
         patiently(lambda: self._client.set_registered_model_alias(name, CHALLENGER, version.number))
         return version
 
+    def adopt(self, name: str, bundle: Bundle, origin: Path) -> Version:
+        """Register a model that was trained elsewhere, under a run of its own."""
+        run = TrackedRun.create(self.store, name, {}, {"model": name, "imported": origin.name})
+        version = self.register(run, name, bundle)
+        run.set_status("FINISHED")
+        return version
+
     def _version_of(self, run: TrackedRun, name: str, bundle: Bundle) -> Version:
         if self._registered(name) is None:
             self._client.create_registered_model(name)
@@ -112,7 +119,7 @@ class Registry:
     def load(self, version: Version) -> Model:
         folder = self.bundle_folder(version)
         if folder and folder.is_dir():
-            return Model(version.name, version.number, Bundle.read(folder))
+            return Model(version.name, version.number, Bundle.read(folder), version.run_id)
         from mlflow.artifacts import download_artifacts
 
         with tempfile.TemporaryDirectory() as scratch:
@@ -124,7 +131,7 @@ class Registry:
             bundle = Bundle.read(Path(path))
         if folder:
             bundle.write(folder)
-        return Model(version.name, version.number, bundle)
+        return Model(version.name, version.number, bundle, version.run_id)
 
     def bundle_folder(self, version: Version) -> Path | None:
         """The workspace's own copy, which serves when the artifact store can't be reached."""

@@ -12,9 +12,10 @@ from components.data.dataset import DataSet, some_scenes
 from components.data.loading import load_dataset
 from components.errors import UnhazeError, UsageError
 from components.evaluation.pictures import before_and_after
+from components.hub import find_weights
 from components.images import encode
 from components.inference.model import Model
-from components.losses.extractor import create_extractor, find_weights, read_extractor_weights
+from components.losses.extractor import create_extractor, read_extractor_weights
 from components.metrics.objectives import SCORE_NAMES
 from components.progress import say
 from components.recipes import flattened

@@ -14,7 +14,9 @@ def validate(trainer: Trainer, cases: list[Case], group: Group) -> dict[str, flo
     """Each worker scores its share of the cases, through the path that users' pictures take."""
     recipe, objective = trainer.recipe, trainer.recipe.losses.objective
     networks = {"student": trainer.student, "teacher": trainer.teacher.network}
-    dehazers = [network_dehazer(recipe.network, torch_runtime(net)) for net in networks.values()]
+    dehazers = [
+        network_dehazer(recipe.network, torch_runtime(net.graph())) for net in networks.values()
+    ]
     rows = []
     for case in cases[group.rank :: group.size]:
         hazy, clear, thermal = case.load(recipe.validation.max_side)

@@ -40,6 +40,10 @@ def predict(
 def evaluate(
     model: Annotated[str, typer.Argument(help=MODEL_HELP)],
     data: Annotated[str, typer.Argument(help="A data set's name, or a folder.")],
+    page: Annotated[
+        Path | None, typer.Option("--report", metavar="DIR", help="Write an HTML report here.")
+    ] = None,
+    fid: Annotated[bool, typer.Option("--fid", help="Add FID; downloads Inception-v3.")] = False,
     layout: Layout = None,
     device: OnDevice = DeviceName.cpu,
     as_json: Json = False,
@@ -47,7 +51,7 @@ def evaluate(
     """Score a model on pictures whose ground truth is known."""
     from unhaze import api
 
-    result = api.evaluate(model, data, device.value, layout)
+    result = api.evaluate(model, data, report=page, fid=fid, layout=layout, device=device.value)
     report(as_json, result, _scores(result), failed=bool(result["failed"]))
 
 
@@ -62,14 +66,17 @@ def _scores(result: dict[str, Any]) -> str:
         ]
         for name, level in levels.items()
     ]
-    return "\n".join(
-        [
-            table(["Haze", "Images", "PSNR", "SSIM", "MSE", "Input PSNR", "Input SSIM"], rows),
-            f"{result['name']}/{result['version']}: {result['parameters']:,} parameters, "
-            f"{1000 * result['seconds_per_image']:.1f} ms an image",
-            result["protocol"],
-        ]
-    )
+    lines = [
+        table(["Haze", "Images", "PSNR", "SSIM", "MSE", "Input PSNR", "Input SSIM"], rows),
+        f"{result['name']}/{result['version']}: {result['parameters']:,} parameters, "
+        f"{1000 * result['seconds_per_image']:.1f} ms an image",
+    ]
+    if result["objective"] == "fusion":
+        after, before = result["model"]["score"], result["input"]["score"]
+        lines.append(f"Its own objective, fusion: {after:.2f} dB (input {before:.2f})")
+    if result.get("fid") is not None:
+        lines.append(f"FID {result['fid']:.1f}")
+    return "\n".join(filter(None, [*lines, *map(result.get, ("fid_note", "protocol", "report"))]))
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from unhaze.cli.common import Json, group, here, report
+from unhaze.cli.common import Json, group, here, report, table
 
 if TYPE_CHECKING:
     from components.tracking.registry import Registry, Version
@@ -93,6 +93,34 @@ def retrain(
         serve = f"Serve it with: unhaze serve {champion.name}@champion"
         lines.append(f"It answers at {facts['endpoint']}" if url else serve)
     report(as_json, facts, "\n".join(lines))
+
+
+@app.command()
+def sweep(
+    reference: Annotated[
+        str,
+        typer.Argument(metavar="SWEEP", help="A YAML file, or a built-in such as ipr-ablation."),
+    ],
+    data: Data,
+    recipe: Annotated[str | None, typer.Option(help="Vary this one, not the sweep's own.")] = None,
+    seeds: Annotated[int | None, typer.Option(min=1, help="Runs of each variant.")] = None,
+    assignments: Assignments = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Train variants of a recipe as MLflow runs, and compare them on the test split."""
+    from components.recipes.sweeps import load_sweep
+    from components.training.sweep import run_sweep
+
+    changes = {key: value for key, value in {"recipe": recipe, "seeds": seeds}.items() if value}
+    plan, name = load_sweep(reference).model_copy(update=changes), Path(reference).stem
+    results = run_sweep(here(), name, plan, data, overrides_of(assignments, workers))
+    columns = {"psnr": "PSNR", "ssim": "SSIM", "spread": "Spread", "clear_psnr": "Clear photos"}
+    rows = (
+        [one["variant"], *map(one["mean"].get, columns), one["deviation"].get("psnr")]
+        for one in results
+    )
+    report(as_json, results, table(["Variant", *columns.values(), "PSNR deviation"], rows))
 
 
 def _facts(registry: "Registry", version: "Version") -> dict[str, Any]:

@@ -6,23 +6,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from components.models.resizing import area_resized
+
 HEADS, HEAD_WIDTH = 3, 8
 # Attention over every pixel would be infeasible, so each scale is pooled to this many a side.
 GRID = 8
 
 
-def pooled(maps: Tensor) -> Tensor:
-    """N x C x H x W to N x GRID² x C, by area. Unlike adaptive pooling, ONNX takes any size."""
-
-    def shares(ones: Tensor) -> Tensor:
-        ends = ones.cumsum(0) * GRID / ones.sum()
-        starts, cells = ends - GRID / ones.sum(), torch.arange(GRID, device=ones.device)[:, None]
-        return (torch.minimum(ends, cells + 1.0) - torch.maximum(starts, cells + 0.0)).clamp_min(0)
-
-    ones = torch.ones_like(maps[0, 0], dtype=torch.float32)
-    rows = shares(ones[:, 0]) @ maps.permute(0, 2, 3, 1).flatten(2)
-    cells = shares(ones[0]) @ rows.reshape(-1, maps.shape[3], maps.shape[1])
-    return cells.reshape(-1, GRID * GRID, maps.shape[1])
+def _tokens(maps: Tensor) -> Tensor:
+    return area_resized(maps, GRID).flatten(2).transpose(1, 2)
 
 
 def fuse(visible: Tensor, infrared: Tensor, alpha: Tensor, beta: Tensor) -> Tensor:
@@ -40,7 +32,7 @@ class AdaptiveFusion(nn.Module):
     def weights(self, visible: Sequence[Tensor], infrared: Sequence[Tensor]) -> Tensor:
         """Eq. 3: N x scales x 2, from attention across the tokens of all scales."""
         pairs = zip(self.embed, visible, infrared, strict=True)
-        tokens = [embed(torch.cat([pooled(v), pooled(r)], 2)) for embed, v, r in pairs]
+        tokens = [embed(torch.cat([_tokens(v), _tokens(r)], 2)) for embed, v, r in pairs]
         count = len(tokens) * GRID * GRID
         split = self.query_key_value(torch.cat(tokens, 1)).reshape(-1, count, 3, HEADS, HEAD_WIDTH)
         query, key, value = split.permute(2, 0, 3, 1, 4).unbind()

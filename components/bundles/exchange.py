@@ -1,0 +1,78 @@
+"""Published FFA-Net checkpoints in; ONNX and safetensors out."""
+
+import pickle
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from components.bundles import DESCRIPTION, Bundle
+from components.bundles.packing import pack, whole_graph
+from components.errors import UsageError
+from components.files import write_bytes
+from components.models.configs import FFAConfig
+
+WHOLE_GRAPH = "model.onnx"
+RENAMES = {
+    r"^module\.": "",
+    r"^pre\.0": "stem",
+    r"^post": "head",
+    r"^ca\.1": "group_gate.0",
+    r"^ca\.3": "group_gate.2",
+    r"calayer\.ca": "channel_gate",
+    r"palayer\.pa": "pixel_gate",
+    r"^g1\.gp": "groups.0",
+    r"^g2\.gp": "groups.1",
+    r"^g3\.gp": "groups.2",
+}
+
+
+def import_model(path: Path, name: str) -> Bundle:
+    """A bundle's folder, or an FFA-Net checkpoint, whose pickle is never allowed to run code."""
+    if path.is_dir():
+        return Bundle.read(path)
+    weights = {_renamed(key): tensor for key, tensor in _read_checkpoint(path).items()}
+    try:
+        blocks = sum(bool(re.fullmatch(r"groups\.0\.\d+\.conv1\.weight", key)) for key in weights)
+        config = FFAConfig(width=len(weights["stem.weight"]), blocks=blocks, skip="normalised")
+        return pack(name, config, weights)
+    except (KeyError, RuntimeError, ValueError, AttributeError):
+        raise UsageError(f"{path} does not hold FFA-Net's weights.") from None
+
+
+def export_model(bundle: Bundle, folder: Path) -> float:
+    """Write the bundle and a picture-to-picture graph. Gives the graph's distance from PyTorch."""
+    check_vacant(folder)
+    graph, difference = whole_graph(bundle)
+    bundle.write(folder)
+    write_bytes(folder / WHOLE_GRAPH, graph)
+    return difference
+
+
+def check_vacant(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        kind = "holds a model" if (folder / DESCRIPTION).exists() else "is not an empty folder"
+        raise UsageError(f"{folder} {kind}; give -o a new one.")
+
+
+def _read_checkpoint(path: Path) -> dict[str, Any]:
+    # The scores beside the weights are NumPy scalars, under NumPy 1's module name or NumPy 2's.
+    scalar = np.float64(0).__reduce__()[0]
+    allowed: list[Any] = [scalar, (scalar, "numpy.core.multiarray.scalar"), np.dtype]
+    allowed += [np.dtypes.Float64DType, np.dtypes.Float32DType, np.dtypes.Int64DType]
+    try:
+        with torch.serialization.safe_globals(allowed):
+            content = torch.load(path, "cpu", weights_only=True)
+        return dict(content.get("model", content))
+    except (pickle.UnpicklingError, RuntimeError, EOFError, AttributeError, LookupError) as error:
+        raise UsageError(
+            f"{path} is not a PyTorch checkpoint of weights and plain values."
+        ) from error
+
+
+def _renamed(key: str) -> str:
+    for pattern, replacement in RENAMES.items():
+        key = re.sub(pattern, replacement, str(key))
+    return key
