@@ -58,7 +58,7 @@ def guided_filter(guide: Floats, source: Floats, radius: int, epsilon: float) ->
     The guide may be larger than the source: the result then has the guide's size and edges.
     """
 
-    def mean(plane: Floats) -> Floats:
+    def mean(plane: NDArray[np.floating[Any]]) -> Floats:
         return cast(Floats, cv2.blur(plane, (2 * radius + 1, 2 * radius + 1)))
 
     small = resize(guide, *source.shape)

@@ -1,5 +1,6 @@
 """The retraining flow: prepare, train, compare, deploy, and only then move the alias."""
 
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,18 @@ from typing import Any
 from prefect import flow, get_run_logger, task
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.runtime import deployment
 
 from components.promotion import Decision
 from components.promotion.contest import judge, record_decision
+from components.recipes import model_name
 from components.stack.ray_cluster import ray_session
 from components.tracking.registry import Registry, Version
 from components.training.launch import plan_training, train_unless_done
 from components.training.plan import Plan
 from components.workspace import Workspace
-from serving.rollout import promote
+from flows.webhook import notify
+from serving.rollout import promote, serve_champion
 
 step = task(cache_policy=NO_CACHE, persist_result=False)
 
@@ -64,6 +68,11 @@ def deploy(workspace: Workspace, registry: Registry, version: Version) -> None:
     promote(workspace, registry, version)
 
 
+@step
+def heal(workspace: Workspace, registry: Registry, name: str) -> None:
+    serve_champion(workspace, registry, name)
+
+
 @flow(name="retrain", persist_result=False)
 def retrain(
     workspace: str,
@@ -71,17 +80,35 @@ def retrain(
     data: str,
     name: str | None = None,
     overrides: dict[str, Any] | None = None,
+    webhook: str | None = None,
 ) -> Outcome:
     """Retrain a model on a data set, and deploy it if it beats the champion."""
-    place = Workspace.find(Path(workspace))
-    with place.lock("retraining"), ray_session():
-        plan = prepare(place, recipe, data, name, overrides or {})
-        registry = Registry(place)
-        version, trained = train(place, registry, plan)
-        decision = None
-        if not version.is_decided:
-            decision = compare(registry, version, plan)
-            if decision.promote:
-                deploy(place, registry, version)
-            record_decision(registry, version, decision)
-        return Outcome(version, trained, decision, registry.champion(plan.name))
+    place, model = Workspace.find(Path(workspace)), model_name(recipe, name)
+    try:
+        # The runner starts a scheduled run in a temporary folder.
+        folder = place.root if deployment.id else Path()
+        with chdir(folder), place.lock("retraining"), ray_session():
+            outcome = _steps(place, recipe, data, model, overrides or {})
+    except Exception as error:
+        notify(webhook, "failed", f"Retraining {model} failed: {error}", model=model)
+        raise
+    get_run_logger().info(outcome.summary())
+    if outcome.decision and outcome.decision.promote:
+        notify(webhook, "promoted", outcome.summary(), model=model, version=outcome.version.number)
+    return outcome
+
+
+def _steps(
+    workspace: Workspace, recipe: str, data: str, name: str, overrides: dict[str, Any]
+) -> Outcome:
+    registry = Registry(workspace)
+    heal(workspace, registry, name)
+    plan = prepare(workspace, recipe, data, name, overrides)
+    version, trained = train(workspace, registry, plan)
+    decision = None
+    if not version.is_decided:
+        decision = compare(registry, version, plan)
+        if decision.promote:
+            deploy(workspace, registry, version)
+        record_decision(registry, version, decision)
+    return Outcome(version, trained, decision, registry.champion(name))

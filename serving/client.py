@@ -31,6 +31,13 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost"
 
 
+def require_token(host: str) -> None:
+    if not is_loopback(host) and not serving_token():
+        raise UsageError(
+            f"To listen on {host}, set {TOKEN_VARIABLE} to a secret for clients to send."
+        )
+
+
 class Client(httpx.Client):
     def __init__(self, url: str, retry_seconds: float = RETRY_SECONDS) -> None:
         parts = urlsplit(url)
@@ -93,7 +100,7 @@ def dehaze_remotely(jobs: list[Job], url: str, name: str | None) -> BatchResult:
             raise UsageError(f"Name a model of {url} with --model: {', '.join(inputs) or 'none'}.")
 
         def work(job: Job) -> str | None:
-            files = job.source.read_bytes(), job.infrared and job.infrared.read_bytes()
+            files = job.source.read_bytes(), job.infrared.read_bytes() if job.infrared else None
             reply = client.dehaze(chosen, *files, SUFFIXES.get(job.target.suffix.lower()))
             write_bytes(job.target, reply.content)
             placement: str | None = reply.headers.get("X-Thermal")

@@ -41,7 +41,7 @@ def deployed_models() -> dict[str, bool]:
     """Each model's name, and whether it answers. A replica runs only once it has warmed up."""
     return {
         name.removeprefix(MODEL_PREFIX): app.status == ApplicationStatus.RUNNING
-        or any(deployment.replica_states.get("RUNNING") for deployment in app.deployments.values())
+        or any("RUNNING" in deployment.replica_states for deployment in app.deployments.values())
         for name, app in serve.status().applications.items()
         if name.startswith(MODEL_PREFIX) and not name.endswith(CANDIDATE)
     }
@@ -51,7 +51,7 @@ def deployed_models() -> dict[str, bool]:
 class Replica:
     def __init__(self, token: str | None, model: Model | None, settings: ServingSettings) -> None:
         cv2.setNumThreads(1)
-        self._worker = model and Worker(model, settings)
+        self._worker = Worker(model, settings) if model else None
         self._app = create_app(ServeDirectory(), token, self._worker)
 
     def __serve_build_asgi_app__(self) -> ASGIApp:

@@ -10,13 +10,13 @@ from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from components.errors import UnhazeError, UsageError
+from components.errors import UnhazeError
 from components.images import read, read_thermal
 from components.inference.model import Model
 from components.metrics import psnr
 from components.stack.processes import LOOPBACK, free_port
-from components.stack.ray_cluster import named_cluster, ray_session
-from serving.client import TOKEN_VARIABLE, Client, is_loopback, serving_token
+from components.stack.ray_cluster import is_local, named_cluster, ray_session
+from serving.client import Client, is_loopback, require_token, serving_token
 from serving.settings import ServingSettings
 
 if TYPE_CHECKING:
@@ -73,7 +73,8 @@ def open_endpoint(
     if host is not None:
         port = port or free_port(host=host)
         url = url_of(host, port)
-        _require_free(host, port)
+        if is_local():
+            _require_free(host, port)
     elif url := lasting_url() or "":
         parts = urlsplit(url)
         host = LOOPBACK if is_loopback(parts.hostname) else "0.0.0.0"
@@ -81,10 +82,7 @@ def open_endpoint(
     else:
         host, port = LOOPBACK, _temporary_port()
         url = url_of(host, port)
-    if not is_loopback(host) and not serving_token():
-        raise UsageError(
-            f"To listen on {host}, set {TOKEN_VARIABLE} to a secret for clients to send."
-        )
+    require_token(host)
     with ray_session() as session:
         session.connect()
         from serving.deployments import Deployer

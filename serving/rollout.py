@@ -1,10 +1,13 @@
 """Putting a version in the champion's place without failing a request."""
 
+from contextlib import suppress
+
 from components.errors import UnhazeError
 from components.inference.model import Model
 from components.progress import say
 from components.tracking.registry import Registry, Version
 from components.workspace import Workspace
+from serving.client import Client
 from serving.endpoint import Endpoint, lasting_url, open_endpoint
 from serving.settings import serving_settings
 
@@ -24,6 +27,20 @@ def promote(
             registry.crown(version, None if back else champion)
 
 
+def serve_champion(workspace: Workspace, registry: Registry, name: str) -> None:
+    """Make a lasting endpoint agree with the registry, as it may not after a crash."""
+    if not (url := lasting_url()):
+        return
+    with workspace.lock("rollout"):
+        champion, served = registry.champion(name), None
+        with suppress(UnhazeError), Client(url) as client:
+            served = {model["name"]: model["version"] for model in client.models()}.get(name)
+        if served != (champion.number if champion else None):
+            say(f"{url} does not serve the champion of {name}; putting that right")
+            with open_endpoint(serving_settings(workspace)) as endpoint:
+                _restore(endpoint, name, registry.load(champion) if champion else None)
+
+
 def roll_out(endpoint: Endpoint, model: Model, champion: Model | None) -> None:
     """Prove `model` beside the champion, and then, on a lasting endpoint, give it the traffic."""
     from serving.deployments import CANDIDATE
@@ -36,8 +53,12 @@ def roll_out(endpoint: Endpoint, model: Model, champion: Model | None) -> None:
         try:
             endpoint.serve({model.name: model}, front=True)
         except UnhazeError:
-            if champion:
-                endpoint.serve({model.name: champion})
-            else:
-                endpoint.deployer.remove(model.name)
+            _restore(endpoint, model.name, champion)
             raise
+
+
+def _restore(endpoint: Endpoint, name: str, champion: Model | None) -> None:
+    if champion:
+        endpoint.serve({name: champion}, front=True)
+    else:
+        endpoint.deployer.remove(name)

@@ -82,7 +82,7 @@ def _try_out(client: Client, name: str, cases: list[Case], picture: Path) -> dic
     rows, before, after = [], [], []
     for case in cases:
         given = case.load()
-        infrared = case.thermal and case.thermal.path.read_bytes()
+        infrared = case.thermal.path.read_bytes() if case.thermal else None
         result = read(client.dehaze(name, case.hazy.read_bytes(), infrared).content).pixels
         rows.append(comparison(case.name, given, result))
         before.append(psnr(given.hazy, given.clear))

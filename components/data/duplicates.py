@@ -17,7 +17,9 @@ BUCKET_SIZE = 64
 
 
 def signature(pixels: Bytes) -> str:
-    return base64.b64encode(grey(resize(pixels, SIDE, SIDE)).tobytes()).decode()
+    # In two steps, so that the last one halves exactly, whatever the picture's size.
+    thumbnail = resize(grey(resize(pixels, 8 * SIDE, 8 * SIDE)), SIDE, SIDE)
+    return base64.b64encode(thumbnail.tobytes()).decode()
 
 
 def duplicate_groups(signatures: Sequence[str]) -> list[list[int]]:

@@ -29,7 +29,7 @@ def generate_pairs(folder: Path) -> None:
     """The thermal frames are made up from the photos' colours. They show the path, not physics."""
     for split, photo in _photos():
         visible, name = shrink(read(photo).pixels, VISIBLE_SIDE), f"{photo.stem}.png"
-        warmth = to_floats(shrink(visible, THERMAL_SIDE)) @ np.float32([0.9, 0.2, -0.3]) + 0.1
+        warmth = to_floats(shrink(visible, THERMAL_SIDE)) @ np.array([0.9, 0.2, -0.3]) + 0.1
         thermal = to_bytes(spread(np.asarray(cv2.GaussianBlur(warmth, (0, 0), 1), np.float32)))
         write(Picture(visible), folder / split / "visible" / name)
         write(Picture(thermal, grey=True), folder / split / "infrared" / name)

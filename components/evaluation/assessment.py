@@ -21,7 +21,9 @@ def assess(
     with cases_of(data, layout) as cases:
         if "infrared" in facts["inputs"] and not any(case.thermal for case in cases):
             raise UsageError(f"This model needs infrared frames, and {data} has none.")
-        evaluation = evaluate(model, cases, device=device, observe=features and features.add)
+        evaluation = evaluate(
+            model, cases, device=device, observe=features.add if features else None
+        )
         summary = {key: facts[key] for key in ("name", "version", "parameters")}
         summary |= {"objective": model.objective} | evaluation.summary()
         summary |= features.summary() if features else {}

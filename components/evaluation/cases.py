@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from components.data.dataset import GIVEN, Case, ThermalFrame
 from components.data.layouts import Scan, Scene, scan
 from components.data.loading import load_dataset
@@ -61,7 +63,7 @@ def _cases_of_scene(folder: Path, found: Scan, scratch: Path, scene: Scene) -> l
         visible, infrared = read(cases[0].clear).pixels, read_thermal(scene.infrared)
     except UnhazeError:
         # Scoring meets the same fault, and reports it with the other failures.
-        frame = scene.infrared and ThermalFrame(scene.infrared, stretch((1, 1), (1, 1)))
+        frame = ThermalFrame(scene.infrared, as_matrix(np.eye(3))) if scene.infrared else None
         return [Case(scene.name, scene.name, GIVEN, scene.depth or scene.clear, scene.clear, frame)]
     matrix = (
         stretch(infrared.shape, visible.shape)
@@ -77,7 +79,7 @@ def _cases_of_scene(folder: Path, found: Scan, scratch: Path, scene: Scene) -> l
 
 
 def _synthetic_cases(scene: Scene, layout: str, scratch: Path) -> list[Case]:
-    key, depth = fingerprint(scene.name), scene.depth and scene.depth.read_bytes()
+    key, depth = fingerprint(scene.name), scene.depth.read_bytes() if scene.depth else None
     settings = default_haze(layout)
     product = synthesise(scene.clear.read_bytes(), depth, scene.depth_kind, settings, int(key, 16))
     paths = {level: scratch / f"{key}-{level}.png" for level in product.files}

@@ -20,7 +20,7 @@ def measured_depth(values: Floats, *, disparity: bool) -> Floats:
     _, nearest = cv2.distanceTransformWithLabels(
         (~known).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    filled = values[known][nearest - 1]
+    filled = values[known][nearest.astype(np.intp) - 1]
     depth = 1 / filled if disparity else filled
     # A few wild readings must not flatten the rest of the scene.
     return cast(Floats, np.minimum(depth / np.percentile(depth, 99), 1).astype(np.float32))

@@ -14,5 +14,5 @@ def imgaug_fog(image: Floats, rng: np.random.Generator, density: float | None = 
     clouds = power_law_noise(rng, height, width, int(rng.integers(2, 9)), rng.uniform(-4, -2))
     opacity = np.clip((rng.uniform(0.7, 0.9) + 0.3 * clouds) ** 0.9 * density, 0, 1)
     light = rng.uniform(220, 255) + 6 * (smooth_noise(rng, height, width, 8) - 0.5)
-    light = np.minimum(light / 255, 1)
-    return cast(Floats, image * spread(1 - opacity) + spread(opacity * light))
+    veil = cast(Floats, opacity * np.minimum(light / 255, 1))
+    return cast(Floats, image * spread(cast(Floats, 1 - opacity)) + spread(veil))

@@ -54,7 +54,8 @@ def plan(inputs: Sequence[Path], output: Path, infrared: Path | None = None) -> 
 def dehaze_files(jobs: list[Job], dehazer: Dehazer) -> BatchResult:
     def work(job: Job) -> Placement | None:
         picture = read(job.source, dehazer.max_pixels)
-        result, placement = dehazer.picture(picture, job.infrared and read_thermal(job.infrared))
+        infrared = read_thermal(job.infrared) if job.infrared else None
+        result, placement = dehazer.picture(picture, infrared)
         write(result, job.target)
         return placement
 

@@ -19,7 +19,9 @@ def frechet_distance(first: Floats, second: Floats) -> float:
     """Between the Gaussians that fit two samples, each N x features."""
     samples = [sample.astype(np.float64) for sample in (first, second)]
     # R of a QR decomposition has R'R = covariance, so the trace of the root is a nuclear norm.
-    roots = [np.linalg.qr((s - s.mean(0)) / np.sqrt(len(s) - 1), mode="r") for s in samples]
+    roots: list[Any] = [
+        np.linalg.qr((s - s.mean(0)) / np.sqrt(len(s) - 1), mode="r") for s in samples
+    ]
     gap = np.square(samples[0].mean(0) - samples[1].mean(0)).sum()
     traces = sum(np.square(root).sum() for root in roots)
     return max(0.0, float(gap + traces - 2 * np.linalg.norm(roots[0] @ roots[1].T, "nuc")))

@@ -34,7 +34,8 @@ class FieldNetwork(Network):
         if image.shape[2:] != (self.thumbnail, self.thumbnail):
             inputs = [area_resized(one, self.thumbnail) for one in inputs]
         field = self.field(*inputs)
-        parts = functional.interpolate(field, image.shape[2:], mode="bilinear").split(3, 1)
+        field = functional.interpolate(field, image.shape[2:], mode="bilinear")
+        parts = torch.split(field, 3, 1)
         clear = torch.addcmul(parts[1], parts[0], image)
         return clear if infrared is None else torch.addcmul(clear, parts[2], infrared[:, :1])
 

@@ -35,8 +35,8 @@ def decide(challenger: Evaluation, champion: Evaluation | None) -> Decision:
     gains = _gains(challenger, champion)
     harm = gains.pop(CLEAR, None)
     by_scene = defaultdict(list)
-    for level in gains.values():
-        for scene, gain in level.items():
+    for scenes in gains.values():
+        for scene, gain in scenes.items():
             by_scene[scene].append(gain)
     overall = [fmean(values) for values in by_scene.values()]
     gain, (low, _) = fmean(overall), _bounds(overall)

@@ -1,9 +1,11 @@
 """The workspace's own Prefect server."""
 
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from components.files import fingerprint
 from components.stack.processes import LOOPBACK, Server, free_port, responds, tethered
 from components.workspace import Workspace
 
@@ -21,9 +23,11 @@ def configure_prefect(workspace: Workspace) -> None:
 
 
 @contextmanager
-def local_prefect(workspace: Workspace, *, lasting: bool = False) -> Iterator[Server]:
+def local_prefect(
+    workspace: Workspace, port: int = 0, *, lasting: bool = False
+) -> Iterator[Server]:
     """A server that lasts has the UI and runs schedules; one for a single flow needs neither."""
-    home, port = workspace.state("prefect"), free_port(4200 if lasting else 0)
+    home, port = workspace.state("prefect"), port or free_port()
     url = f"http://{LOOPBACK}:{port}/api"
     env = {
         "PREFECT_HOME": str(home),
@@ -40,3 +44,25 @@ def local_prefect(workspace: Workspace, *, lasting: bool = False) -> Iterator[Se
         tethered("prefect", *arguments, cwd=home, env=env, output=output) as process,
     ):
         yield Server("Prefect", url, process, log, lambda: responds(f"{url}/health"))
+
+
+def work_pool(workspace: Workspace) -> str:
+    """One for each workspace, since several may share a Prefect server."""
+    return f"unhaze-{fingerprint(socket.gethostname(), str(workspace.root))[:8]}"
+
+
+@contextmanager
+def local_runner(workspace: Workspace) -> Iterator[Server]:
+    """Starts the workspace's scheduled runs, one at a time."""
+    log, pool = workspace.state("logs") / "runner.log", work_pool(workspace)
+    # Prefect's own concurrency limits stay taken for minutes after a crash; this one does not.
+    arguments = ["worker", "start", "--pool", pool, "--type", "process", "--limit", "1"]
+    arguments += ["--install-policy", "never"]
+    env = {"PREFECT_WORKER_QUERY_SECONDS": "3", "PREFECT_WORKER_ENABLE_CANCELLATION": "true"}
+    with (
+        log.open("ab") as output,
+        tethered(
+            "prefect", *arguments, cwd=workspace.state("prefect"), env=env, output=output
+        ) as process,
+    ):
+        yield Server("Prefect's runner", pool, process, log, lambda: True)

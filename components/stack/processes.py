@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import urlsplit
 
 from components.errors import UnhazeError
 
@@ -89,6 +90,20 @@ def responds(url: str) -> bool:
 
     try:
         # A proxy that is set for the internet can't reach this machine's loopback.
-        return httpx.get(url, timeout=2, trust_env=False, verify=False).is_success
+        local = urlsplit(url).hostname in (LOOPBACK, "localhost")
+        # Loading the certificates takes longer than a request, and plain HTTP needs none.
+        secure = url.startswith("https")
+        return httpx.get(url, timeout=5, trust_env=not local, verify=secure).status_code < 500
     except httpx.TransportError:
         return False
+
+
+def is_listening(address: str) -> bool:
+    """An address that names no port can't be tried, and gets the benefit of the doubt."""
+    parts = urlsplit(address if "://" in address else f"//{address}")
+    try:
+        if parts.port:
+            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+    except OSError:
+        return False
+    return True

@@ -3,17 +3,15 @@
 import logging
 import os
 import secrets
-import socket
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from components.errors import UnhazeError
 from components.progress import say
-from components.stack.processes import LOOPBACK, Server, free_port, tethered
+from components.stack.processes import LOOPBACK, Server, free_port, is_listening, tethered
 
 # Ray's processes get a home of their own, so these must point back into the user's.
 HOME_PATHS = {
@@ -21,6 +19,8 @@ HOME_PATHS = {
     "AWS_CONFIG_FILE": ".aws/config",
     "PYTHONUSERBASE": ".local",
 }
+# The address of the Ray that `unhaze up` started.
+OWN_RAY = "UNHAZE_OWN_RAY"
 DRIVER_DEFAULTS = {
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
     "RAY_TRAIN_METRICS_ENABLED": "0",
@@ -32,8 +32,13 @@ def named_cluster() -> str | None:
     return os.environ.get("RAY_ADDRESS") or None
 
 
+def is_local() -> bool:
+    """Whether Ray is Unhaze's own, on this machine alone."""
+    return named_cluster() in (None, os.environ.get(OWN_RAY))
+
+
 @contextmanager
-def local_ray() -> Iterator[Server]:
+def local_ray(metrics_port: int = 0) -> Iterator[Server]:
     """Launch a Ray that only this process and its children hold the token for."""
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
     # Not in the workspace: Ray's socket paths must stay under 107 bytes.
@@ -47,12 +52,22 @@ def local_ray() -> Iterator[Server]:
             "RAY_GCS_SERVER_PORT": str(port),
             "RAY_ADDRESS": f"{LOOPBACK}:{port}",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            # By default the autoscaler hears of load only every ten seconds.
+            "RAY_SERVE_REPLICA_AUTOSCALING_METRIC_PUSH_INTERVAL_S": "2",
+            "RAY_SERVE_HANDLE_AUTOSCALING_METRIC_PUSH_INTERVAL_S": "2",
             "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
         }
         log = folder / "head.log"
         with (
             log.open("wb") as output,
-            tethered("components.stack.ray_head", name, cwd=folder, env=env, output=output) as head,
+            tethered(
+                "components.stack.ray_head",
+                name,
+                str(metrics_port),
+                cwd=folder,
+                env=env,
+                output=output,
+            ) as head,
         ):
             yield Server("Ray", env["RAY_ADDRESS"], head, log, (folder / "ready").exists)
 
@@ -62,13 +77,12 @@ class RaySession(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self.is_private = named_cluster() is None
         self._connected = False
         self._server: Server | None = None
 
     def launch(self) -> None:
         """Start a private Ray now, and don't wait for it."""
-        if self.is_private and self._server is None:
+        if not named_cluster() and self._server is None:
             say("Starting Ray")
             self._server = self.enter_context(local_ray())
 
@@ -79,7 +93,9 @@ class RaySession(ExitStack):
         import ray
 
         address = self._server.wait() if self._server else os.environ["RAY_ADDRESS"]
-        _require_listener(address)
+        # Ray itself would retry a dead address for minutes.
+        if not is_listening(address):
+            raise UnhazeError(f"Nothing answers at RAY_ADDRESS={address}.")
         for name, value in DRIVER_DEFAULTS.items():
             os.environ.setdefault(name, value)
         # Ray puts the current folder first on its workers' import path, where a user's own
@@ -108,13 +124,3 @@ def ray_session() -> Iterator[RaySession]:
             yield session
         finally:
             _open_sessions.clear()
-
-
-def _require_listener(address: str) -> None:
-    """Ray itself retries a dead address for minutes."""
-    parts = urlsplit(address if "://" in address else f"//{address}")
-    if parts.port:
-        try:
-            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
-        except OSError as error:
-            raise UnhazeError(f"Nothing answers at RAY_ADDRESS={address} ({error}).") from None

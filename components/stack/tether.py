@@ -16,12 +16,12 @@ import psutil
 GRACE_SECONDS = 5
 
 
-def end_tree(root: psutil.Process) -> None:
+def end_tree(root: psutil.Process, grace: float = GRACE_SECONDS) -> None:
     """Ask `root` to stop, then kill whatever is left of it and its descendants."""
     with suppress(psutil.NoSuchProcess):
         family = [root, *root.children(recursive=True)]
         root.terminate()
-        psutil.wait_procs([root], GRACE_SECONDS)
+        psutil.wait_procs([root], grace)
         for process in family:
             with suppress(psutil.NoSuchProcess):
                 process.kill()

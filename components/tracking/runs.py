@@ -31,7 +31,7 @@ class TrackedRun:
     ) -> "TrackedRun":
         run_id = store.client.create_run(store.experiment_id, tags=dict(tags)).info.run_id
         store.client.update_run(run_id, name=f"{name}-{run_id[:6]}")
-        pairs = [Param(key, str(value)) for key, value in params.items()]  # type: ignore[no-untyped-call]
+        pairs = [Param(key, str(value)) for key, value in params.items()]
         for start in range(0, len(pairs), MAX_PARAMS):
             store.client.log_batch(run_id, params=pairs[start : start + MAX_PARAMS])
         return cls(store, run_id)
@@ -62,7 +62,7 @@ class TrackedRun:
         return max((point.step for point in history), default=0)
 
     def set_tags(self, tags: Mapping[str, str]) -> None:
-        pairs = [RunTag(key, value) for key, value in tags.items()]  # type: ignore[no-untyped-call]
+        pairs = [RunTag(key, value) for key, value in tags.items()]
         patiently(lambda: self.store.client.log_batch(self.id, tags=pairs))
 
     def log_file(self, name: str, content: bytes) -> None:

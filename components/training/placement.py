@@ -13,7 +13,7 @@ MAX_CPUS = {"gpu": 8, "cpu": 16}
 def cpus_per_worker(resources: ResourceSettings, *, private: bool) -> int:
     """`private` is a Ray of our own, which no autoscaler will grow."""
     workers, gpu, total = resources.workers, resources.device == "gpu", ray.cluster_resources()
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
     fitting = [n["CPU"] for n in nodes if n.get("CPU") and (n.get("GPU") or not gpu)] or [1]
     share = int(min(fitting) // -(-workers // len(fitting)))
     cpus = resources.cpus_per_worker or max(1, min(share, MAX_CPUS[resources.device]))

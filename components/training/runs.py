@@ -19,7 +19,7 @@ from components.losses.extractor import create_extractor, read_extractor_weights
 from components.metrics.objectives import SCORE_NAMES
 from components.progress import say
 from components.recipes import flattened
-from components.stack.ray_cluster import ray_session
+from components.stack.ray_cluster import is_local, ray_session
 from components.tracking.curves import CurveLogger
 from components.tracking.registry import Registry, Version
 from components.tracking.runs import TrackedRun
@@ -42,7 +42,7 @@ def train_run(workspace: Workspace, registry: Registry, plan: Plan, earlier: Run
     pretrained = _pretrained(plan)
     with ray_session() as session:
         session.connect()
-        cpus = cpus_per_worker(plan.recipe.resources, private=session.is_private)
+        cpus = cpus_per_worker(plan.recipe.resources, private=is_local())
         shared = None if remote.is_own_folder(workspace) else remote.settings_of(workspace)
         if earlier:
             run, storage = (
@@ -51,7 +51,7 @@ def train_run(workspace: Workspace, registry: Registry, plan: Plan, earlier: Run
             )
         else:
             run = _start(workspace, registry, plan)
-            storage = _storage(plan, shared, private=session.is_private) + f"/{run.id}"
+            storage = _storage(plan, shared, private=is_local()) + f"/{run.id}"
             run.set_tags({"storage": storage})
         location = storage if "://" in storage else str(workspace.root / storage)
         try:
@@ -81,7 +81,7 @@ def _usable_data(plan: Plan) -> DataSet:
             )
     previous = plan.previous.describe()["inputs"] if plan.previous else []
     if "infrared" in plan.recipe.network.inputs:
-        if any(one.thermal is None for one in (*data.train, *data.val)):
+        if not all(example.thermal for example in data.train):
             raise UsageError(
                 f"This network needs thermal frames, and '{plan.snapshot.name}' has none."
             )

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from components.errors import UnhazeError
-from unhaze.cli import data, models, pictures, runs, services, training
+from unhaze.cli import data, models, pictures, runs, schedules, services, training
 from unhaze.cli.common import group
 
 app = group("Image dehazing, from versioned data to a live endpoint.")
@@ -16,6 +16,7 @@ app.add_typer(data.top_level)
 app.add_typer(data.app, name="data")
 app.add_typer(runs.app, name="runs")
 app.add_typer(models.app, name="models")
+app.add_typer(schedules.app, name="schedule")
 
 
 def _print_version(asked: bool) -> None:

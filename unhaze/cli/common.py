@@ -41,6 +41,13 @@ def here() -> "Workspace":
     return Workspace.find()
 
 
+def here_with_stack() -> "Workspace":
+    from components.stack.record import join_stack
+
+    join_stack(workspace := here())
+    return workspace
+
+
 def report(as_json: bool, value: object, text: str, *, failed: bool = False) -> None:
     print(json.dumps(value, indent=1, default=str) if as_json else text, flush=True)
     if failed:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from unhaze.cli.common import MODEL_HELP, Json, group, here, report, table
+from unhaze.cli.common import MODEL_HELP, Json, group, here, here_with_stack, report, table
 
 app = group("Registered models.")
 Model = Annotated[str, typer.Argument(help=MODEL_HELP)]
@@ -65,7 +65,7 @@ def promote(
 
     registry = Registry(here())
     version = registry.find(*registered(model))
-    decision = promote_by_hand(here(), registry, version, data, force=force)
+    decision = promote_by_hand(here_with_stack(), registry, version, data, force=force)
     verdict = "the champion" if decision.promote else "not promoted"
     facts = {"name": version.name, "version": version.number, "promoted": decision.promote}
     report(as_json, facts | {"gate": vars(decision)}, f"{version} is {verdict}: {decision.reason}.")
@@ -77,7 +77,7 @@ def rollback(name: str, as_json: Json = False) -> None:
     from components.tracking.registry import Registry
     from serving.governance import roll_back
 
-    version = roll_back(here(), Registry(here()), name.removesuffix("@champion"))
+    version = roll_back(here_with_stack(), Registry(here()), name.removesuffix("@champion"))
     report(
         as_json, {"name": version.name, "version": version.number}, f"{version} is the champion."
     )

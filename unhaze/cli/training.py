@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from unhaze.cli.common import Json, group, here, report, table
+from unhaze.cli.common import Json, group, here, here_with_stack, report, table
 
 if TYPE_CHECKING:
     from components.tracking.registry import Registry, Version
@@ -18,6 +18,9 @@ Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Such as train.steps=500.")
 ]
 Workers = Annotated[int | None, typer.Option(min=1, help="Training processes; one for each GPU.")]
+Webhook = Annotated[
+    str | None, typer.Option(metavar="URL", help="Gets a POST on a promotion or a failure.")
+]
 
 
 def overrides_of(assignments: list[str] | None, workers: int | None) -> dict[str, Any]:
@@ -47,7 +50,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model, and register it as the challenger."""
-    workspace, overrides = here(), overrides_of(assignments, workers)
+    workspace, overrides = here_with_stack(), overrides_of(assignments, workers)
     check_arguments(recipe, data, name, overrides)
     from components.tracking.registry import Registry
     from components.training import launch
@@ -66,17 +69,18 @@ def retrain(
     name: Name = None,
     assignments: Assignments = None,
     workers: Workers = None,
+    webhook: Webhook = None,
     as_json: Json = False,
 ) -> None:
     """Prepare, train, compare with the champion, deploy and promote."""
-    workspace, overrides = here(), overrides_of(assignments, workers)
+    workspace, overrides = here_with_stack(), overrides_of(assignments, workers)
     check_arguments(recipe, data, name, overrides)
     from flows.launch import prefect_session
 
     with prefect_session(workspace):
         from flows.retrain import retrain as flow
 
-        outcome = flow(str(workspace.root), recipe, data, name, overrides)
+        outcome = flow(str(workspace.root), recipe, data, name, overrides, webhook)
     from components.tracking.registry import Registry
     from serving.endpoint import lasting_url
 
@@ -114,7 +118,7 @@ def sweep(
 
     changes = {key: value for key, value in {"recipe": recipe, "seeds": seeds}.items() if value}
     plan, name = load_sweep(reference).model_copy(update=changes), Path(reference).stem
-    results = run_sweep(here(), name, plan, data, overrides_of(assignments, workers))
+    results = run_sweep(here_with_stack(), name, plan, data, overrides_of(assignments, workers))
     columns = {"psnr": "PSNR", "ssim": "SSIM", "spread": "Spread", "clear_psnr": "Clear photos"}
     rows = (
         [one["variant"], *map(one["mean"].get, columns), one["deviation"].get("psnr")]

@@ -17,7 +17,7 @@ from components.files import fingerprint, sha256, write_bytes, write_json
 from components.parallel import cores, thread_map
 from components.progress import track
 from components.settings import read_mapping
-from components.stack.ray_cluster import named_cluster, ray_session
+from components.stack.ray_cluster import is_local, ray_session
 from components.workspace import MARKER, Workspace
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ class Stage(ExitStack):
     def map(self, work: Callable[[T], R], items: list[T]) -> Iterator[R]:
         """Run `work` for each item, side by side. It calls `produce` for the heavy part."""
         cv2.setNumThreads(1)
-        if items and named_cluster():
+        if items and not is_local():
             self.enter_context(ray_session()).connect()
             import ray
 

@@ -27,10 +27,10 @@ class IPRField(nn.Module):
     def __init__(self, config: IPRConfig) -> None:
         super().__init__()
         widths, half = [n * config.width for n in (2, 3, 4)], config.width
-        self.visible_stem, self.thermal_stem = layer(CUES, half, 2), layer(2, half // 2, 2)
+        self.visible_stem, self.thermal_stem = layer(CUES, half, 2), layer(3, half, 2)
         self.visible_entry, self.thermal_entry = (
             layer(half, widths[0], 2),
-            layer(half // 2, widths[0], 2),
+            layer(half, widths[0], 2),
         )
         self.alignment = FeatureAlignment(widths[0])
         self.visible, self.thermal = EncoderDecoder(widths), EncoderDecoder(widths)
@@ -39,9 +39,9 @@ class IPRField(nn.Module):
         self.fusion = AdaptiveFusion(widths) if config.afwf else None
         self.reconstruction = EncoderDecoder(widths, guided=True)
         self.narrow = nn.Conv2d(widths[0], half, 1)
-        self.join = nn.Conv2d(half + half // 2, half, 1)
+        self.join = nn.Conv2d(2 * half, half, 1)
         self.finish = layer(half, half)
-        self.head = nn.Conv2d(half, 9, 1)
+        self.head = nn.Conv2d(half, 7, 1)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
 
@@ -49,20 +49,22 @@ class IPRField(nn.Module):
         blind = infrared is None
         infrared = torch.zeros_like(image[:, :2]) if infrared is None else infrared
         heat, trust = infrared[:, :1], _feathered(infrared[:, 1:])
-        fine_visible = self.visible_stem(_cues(image))
-        fine_thermal = self.thermal_stem(torch.cat([(4 * heat - 2) * trust, trust], 1))
+        cues, veil = _cues(image)
+        fine_visible = self.visible_stem(cues)
+        thermal_cues = [6 * heat - 3, 20 * (heat - _blurred(heat)), torch.ones_like(heat)]
+        fine_thermal = self.thermal_stem(torch.cat(thermal_cues, 1) * trust)
         visible = self.visible_entry(fine_visible)
         thermal = self.alignment(visible, self.thermal_entry(fine_thermal))
 
         visible_scales, coarse = self.visible(visible)
-        seen = self.visible_structure(visible_scales)
-        felt = self.thermal_structure(self.thermal(thermal)[0])
+        thermal_scales, prior = self.thermal(thermal)
+        seen, felt = self.visible_structure(visible_scales), self.thermal_structure(thermal_scales)
         fused = self.fusion(seen, felt) if self.fusion else [*map(torch.add, seen, felt)]
-        _, features = self.reconstruction(visible + coarse, fused)
+        _, features = self.reconstruction(visible + coarse + prior, fused)
 
         fine = self.join(torch.cat([fine_visible, fine_thermal], 1))
         output = self.head(self.finish(fine + resized_like(self.narrow(features), fine)))
-        field = _field(output.float(), _halved(image), _halved(heat), _halved(trust))
+        field = _field(output.float(), _halved(image), veil, _halved(heat), _halved(trust))
         return field[:, :6] if blind else field
 
 
@@ -89,32 +91,32 @@ def _feathered(mask: Tensor) -> Tensor:
     return (2 * _blurred(_blurred(mask)) - 1).clamp(0, 1).square()
 
 
-def _cues(image: Tensor) -> Tensor:
-    """The picture, and what dense haze leaves of it, which is a hundredth of its contrast."""
+def _cues(image: Tensor) -> tuple[Tensor, Tensor]:
+    """The picture with what dense haze leaves of it made large, and the colour of that haze."""
     image = image.float()
     grey = image.mean(1, True)
     detail = grey - _blurred(grey)
     contrast = _blurred(detail.abs()) + 1e-3
-    # Haze is brightest where it is deepest, so the gap to that level is the transmission's trace.
-    gap = (image - grey.amax((2, 3), True)).abs() + 5e-3
+    # The haze's colour must be known to a grey level, so it is read where all is bright and flat.
+    haziness = (image.amin(1, True) + 0.01).square().square() / contrast.square()
+    veil = (image * haziness).sum((2, 3), True) / haziness.sum((2, 3), True)
+    gap = image - veil
     rows = torch.ones_like(grey).cumsum(2)
-    height = rows / rows.amax(2, True)
     cues = [
         4 * image - 2,
-        gap.log() / 1.5 + 1.5,
+        gap.sign() * (1 + 100 * gap.abs()).log() / 2,
         detail / contrast / 2,
         contrast.log() + 5,
-        3 * height - 1.5,
+        3 * rows / rows.amax(2, True) - 1.5,
     ]
-    return torch.cat(cues, 1)
+    return torch.cat(cues, 1), veil
 
 
-def _field(output: Tensor, image: Tensor, heat: Tensor, trust: Tensor) -> Tensor:
+def _field(output: Tensor, image: Tensor, veil: Tensor, heat: Tensor, trust: Tensor) -> Tensor:
     """Gain, offset and thermal gain. Brightness and detail are restored separately, so that
     noise need not be amplified where only the brightness can be known."""
-    gains = (MAX_LOG_GAIN * torch.tanh(output[:, :2] / MAX_LOG_GAIN)).exp()
-    airlight = 0.85 + 0.1 * output[:, 2:5]
-    restored = airlight + gains[:, :1] * (image - airlight) + 0.25 * output[:, 5:8]
-    gain, thermal_gain = gains[:, :1] * gains[:, 1:], 0.25 * output[:, 8:9] * trust
-    offset = restored - gain * image - thermal_gain * heat
-    return torch.cat([gain.expand_as(offset), offset, thermal_gain.expand_as(offset)], 1)
+    gain = (MAX_LOG_GAIN * torch.tanh((output[:, :1] + 1) / MAX_LOG_GAIN)).exp()
+    restored = veil + gain * (image - veil) + 0.3 * output[:, 1:2] + 0.1 * output[:, 2:5]
+    detail_gain, thermal_gain = gain * (output[:, 5:6].tanh() + 1), 0.5 * output[:, 6:] * trust
+    offset = restored - detail_gain * image - thermal_gain * heat
+    return torch.cat([detail_gain.expand_as(offset), offset, thermal_gain.expand_as(offset)], 1)
