@@ -5,6 +5,7 @@ import pytest
 from components.models.configs import IPRConfig, SwiftConfig
 from tests.support.commands import Shell, eventually
 from tests.support.pictures import random_bundle
+from tests.support.servers import s3_server
 
 TOKEN = "secret"
 
@@ -23,3 +24,9 @@ def served(tmp_path_factory):
         server.terminate()
         assert server.wait(60) == 130
     assert shell.processes() == []
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with s3_server(tmp_path_factory.mktemp("s3")) as variables:
+        yield variables

@@ -135,7 +135,8 @@ def test_the_page_dehazes_dropped_frames_and_loads_nothing_from_outside(served, 
         dropped = page.evaluate_handle(
             """(bytes) => {
                 const transfer = new DataTransfer();
-                transfer.items.add(new File([new Uint8Array(bytes)], "<i>.png", {type: "image/png"}));
+                const content = [new Uint8Array(bytes)];
+                transfer.items.add(new File(content, "<i>.png", {type: "image/png"}));
                 return transfer;
             }""",
             list((tmp_path / "visible/0.png").read_bytes()),
