@@ -1,4 +1,4 @@
-"""`python -m flows.supervisor HOST PORT`: the process behind `unhaze up`.
+"""The process behind `unhaze up`.
 
 It starts each service that the environment does not name already, and starts again any that dies.
 All of them are tethered to it, so none survives it.
@@ -142,21 +142,18 @@ class Stack(ExitStack):
             endpoint.serve(models, front=True)
 
 
-def main() -> None:
+def supervise(workspace: Workspace, host: str, port: int) -> None:
+    """Until SIGTERM or Ctrl-C."""
+    if StackRecord.read(workspace).supervisor():
+        raise UnhazeError("This workspace's stack is running already.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     environment = dict(os.environ)
     with suppress(KeyboardInterrupt):
-        try:
-            with Stack(Workspace.find(), sys.argv[1], int(sys.argv[2])) as stack:
-                stack.start()
-                # Ray has put a handler of its own there.
-                signal.signal(signal.SIGTERM, signal.default_int_handler)
-                stack.watch()
-        except UnhazeError as error:
-            sys.exit(str(error))
+        with Stack(workspace, host, port) as stack:
+            stack.start()
+            # Ray has put a handler of its own there.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.watch()
         say("Ray has ended, so the whole stack is started again")
+        replace(StackRecord.read(workspace), pid=0, ready=False).write(workspace)
         os.execve(sys.executable, sys.orig_argv, environment)
-
-
-if __name__ == "__main__":
-    main()

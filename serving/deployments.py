@@ -80,15 +80,14 @@ class Deployer:
         """Return once each answers under its name. An old version serves until then."""
         targets = [
             serve.RunTarget(
-                self._model_deployment().bind(self.token, model, self.settings),
+                self.model_app(model),
                 MODEL_PREFIX + name,
                 f"/v1/models/{name}/dehaze",
             )
             for name, model in models.items()
         ]
         if front:
-            deployment = _deployment(max_ongoing_requests=64, ray_actor_options={"num_cpus": 0})
-            targets.append(serve.RunTarget(deployment.bind(self.token, None, self.settings), FRONT))
+            targets.append(serve.RunTarget(self.front_app(), FRONT))
         try:
             serve.run_many(targets)
         except RuntimeError as error:
@@ -97,6 +96,13 @@ class Deployer:
 
     def remove(self, name: str) -> None:
         serve.delete(MODEL_PREFIX + name)
+
+    def front_app(self) -> Any:
+        deployment = _deployment(max_ongoing_requests=64, ray_actor_options={"num_cpus": 0})
+        return deployment.bind(self.token, None, self.settings)
+
+    def model_app(self, model: Model) -> Any:
+        return self._model_deployment().bind(self.token, model, self.settings)
 
     def _model_deployment(self) -> Any:
         settings, resources = self.settings, ray.cluster_resources()

@@ -17,11 +17,13 @@ class DehazingModel(PythonModel):
     A fusion model takes them as `image`, with the thermal frames (N x h x w) as `infrared`.
     """
 
+    # MLflow would ask for annotations on `predict`, which can't say "a picture of any size".
+    _skip_type_hint_validation = True
+
     def load_context(self, context: PythonModelContext) -> None:
         self._dehazer = Model.of(Bundle.read(Path(context.artifacts["bundle"]))).load()
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
-        # MLflow would read annotations here as a schema, in place of the signature.
+    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
         inputs: Any = model_input if isinstance(model_input, dict) else {"image": model_input}
         columns = [inputs[name] for name in ("image", "infrared") if name in inputs]
         return np.stack([self._dehazer(*frames) for frames in zip(*columns, strict=True)])

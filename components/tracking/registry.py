@@ -179,7 +179,7 @@ def _save_pyfunc(bundle: Bundle, scratch: Path) -> Path:
     bundle.write(scratch / "bundle")
     # Unhaze itself is not listed: it is not on PyPI, where its name could be anybody's package.
     libraries = ("mlflow", "numpy", "onnxruntime", "opencv-python-headless", "pillow", "pydantic")
-    # MLflow advises type hints and an example, but neither can say "a picture of any size".
+    # MLflow advises an input example, which can't say "a picture of any size".
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         save_model(
             str(scratch / "model"),

@@ -2,9 +2,12 @@
 
 import os
 import re
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from mlflow import MlflowClient
@@ -18,6 +21,12 @@ from components.workspace import Workspace
 T = TypeVar("T")
 EXPERIMENT = "unhaze"
 OUTAGE_SECONDS = 600
+ARTIFACT_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
 
 
 @dataclass(frozen=True)
@@ -25,10 +34,6 @@ class Store:
     client: MlflowClient
     uri: str
     experiment_id: str
-
-
-def database_uri(workspace: Workspace) -> str:
-    return f"sqlite:///{workspace.state('mlflow') / 'mlflow.db'}"
 
 
 def open_store(workspace: Workspace | None) -> Store:
@@ -41,7 +46,23 @@ def open_store(workspace: Workspace | None) -> Store:
     workspace = workspace or Workspace.find()
     # Processes that create one SQLite store together leave it broken for good.
     with workspace.lock("opening of MLflow", quiet=True):
-        return _open(database_uri(workspace), workspace.state("mlflow", "artifacts").as_uri())
+        database, artifacts = (
+            workspace.state("mlflow") / "mlflow.db",
+            workspace.state("mlflow", "artifacts").as_uri(),
+        )
+        store = _open(f"sqlite:///{database}", artifacts)
+        if (
+            recorded := store.client.get_experiment(store.experiment_id).artifact_location
+        ) != artifacts:
+            _relocate(database, recorded, artifacts)
+        return store
+
+
+def _relocate(database: Path, old: str, new: str) -> None:
+    """MLflow stores absolute paths, and has no call to change them once a workspace has moved."""
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        for table, column in ARTIFACT_COLUMNS:
+            connection.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [old, new])
 
 
 def _open(uri: str, artifacts: str | None) -> Store:

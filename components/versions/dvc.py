@@ -1,5 +1,6 @@
 """The adapter to DVC."""
 
+import os
 import subprocess
 from collections import deque
 from pathlib import Path
@@ -39,6 +40,8 @@ def create(workspace: Workspace) -> None:
 
 
 def set_remote(workspace: Workspace, url: str) -> None:
+    # DVC keeps a relative path relative, so a remote inside the workspace moves with it.
+    url = os.path.relpath(url) if Path(url).is_relative_to(workspace.root) else url
     with _config(workspace).edit() as config:
         config["core"]["remote"] = REMOTE
         config["remote"][REMOTE] = {"url": url}

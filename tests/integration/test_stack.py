@@ -59,10 +59,13 @@ def webhook():
 
 
 def prefect(shell, path, body=None):
-    reply = httpx.post(
-        f"{shell.at['prefect']}/api/{path}", json=body or {}, trust_env=False, timeout=60
-    )
-    return reply.raise_for_status().json()
+    def attempt():
+        url = f"{shell.at['prefect']}/api/{path}"
+        reply = httpx.post(url, json=body or {}, trust_env=False, timeout=60)
+        # As Prefect's own client does while the server's database is busy.
+        return reply.status_code != 503 and reply
+
+    return eventually(attempt).raise_for_status().json()
 
 
 def start_run(shell, **parameters):
@@ -89,7 +92,7 @@ def replicas(shell):
 
 
 def register(shell, name, change_graph=None):
-    """A new version of `tiny`. With a changed graph it is damaged in a way that no checksum shows."""
+    """A new version of `tiny`. A changed graph damages it in a way that no checksum shows."""
     bundle = random_bundle(SwiftConfig(width=4, thumbnail=32))
     if change_graph:
         graph, description = (

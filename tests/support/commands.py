@@ -30,6 +30,7 @@ samples: {crop: 32}
 optimiser: {lr: 5e-3}
 train: {steps: 150, batch: 4}
 validation: {times: 2}
+resources: {cpus_per_worker: 1}
 """
 
 

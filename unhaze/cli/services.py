@@ -54,6 +54,9 @@ def up(
             min=0, max=65535, help="The endpoint's, if free. [default: 8000]", show_default=False
         ),
     ] = 0,
+    foreground: Annotated[
+        bool, typer.Option("--foreground", help="Stay in front, under systemd or in a container.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Start MLflow, Prefect, Ray and the champions' endpoint in the background."""
@@ -65,7 +68,14 @@ def up(
     require_token(host)
     serving_settings(here())
     say("Starting the stack")
-    addresses = bring_up(here(), "flows.supervisor", host, str(port)).addresses
+    if foreground:
+        from flows.supervisor import supervise
+
+        supervise(here(), host, port)
+        return
+    addresses = bring_up(
+        here(), "unhaze", "up", "--foreground", f"--host={host}", f"--port={port}"
+    ).addresses
     report(as_json, addresses, table(["Service", "Address"], addresses.items()))
 
 
