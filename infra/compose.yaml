@@ -68,7 +68,7 @@ services:
       --artifacts-destination s3://unhaze/mlflow
     environment:
       <<: *s3
-      MLFLOW_BACKEND_STORE_URI: postgresql://unhaze:${POSTGRES_PASSWORD}@postgres/mlflow
+      MLFLOW_BACKEND_STORE_URI: postgresql+psycopg2://unhaze:${POSTGRES_PASSWORD}@postgres/mlflow
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
     ports: ["127.0.0.1:5000:5000"]
     healthcheck:

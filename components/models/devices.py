@@ -1,5 +1,7 @@
 """Putting a network on a device, with the fastest layout and arithmetic that it has."""
 
+import ctypes
+import platform
 from typing import TypeVar
 
 import torch
@@ -7,6 +9,7 @@ import torch
 from components.errors import UnhazeError
 
 Module = TypeVar("Module", bound=torch.nn.Module)
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
@@ -33,3 +36,11 @@ def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
         return torch.bfloat16 if native else torch.float16
     # Emulated bfloat16 is far slower than float32 on a CPU; only matrix units make it pay.
     return torch.bfloat16 if torch.cpu._is_amx_tile_supported() else torch.float32
+
+
+def keep_freed_memory() -> None:
+    """By default glibc hands each large tensor back to the kernel, which then has to zero it anew
+    in every step."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, 2**30)

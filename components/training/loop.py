@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader, default_convert
 from components.data.dataset import DataSet, some_scenes
 from components.errors import UnhazeError
 from components.inference.dehazer import DCP
+from components.models.devices import keep_freed_memory
 from components.parallel import thread_map
 from components.recipes import Recipe
 from components.training.checkpoints import Checkpoints
@@ -54,6 +55,7 @@ def train(
     torch.set_num_threads(cpus)
     torch.backends.cudnn.benchmark = True
     cv2.setNumThreads(1)
+    keep_freed_memory()
     group, steps = Group(), recipe.train.steps
     trainer = Trainer(recipe, pretrained, device)
     if state := group.from_leader(checkpoints.latest() if group.leads else None):

@@ -28,7 +28,7 @@ def shell(prepared, s3, tmp_path_factory):
     with ExitStack() as stack:
         start = stack.enter_context
         postgres = start(servers.postgres_server(folder / "postgres"))
-        database = f"postgresql://{postgres}/mlflow"
+        database = f"postgresql+psycopg2://{postgres}/mlflow"
         shell.env["MLFLOW_TRACKING_URI"] = start(
             servers.mlflow_server(folder / "mlflow", free_port(), database, "s3://mlflow", s3)
         )

@@ -115,8 +115,9 @@ def _cues(image: Tensor) -> tuple[Tensor, Tensor]:
 def _field(output: Tensor, image: Tensor, veil: Tensor, heat: Tensor, trust: Tensor) -> Tensor:
     """Gain, offset and thermal gain. Brightness and detail are restored separately, so that
     noise need not be amplified where only the brightness can be known."""
-    gain = (MAX_LOG_GAIN * torch.tanh((output[:, :1] + 1) / MAX_LOG_GAIN)).exp()
+    log_gains = torch.cat([output[:, :1], output[:, :1] + output[:, 5:6]], 1) + 1
+    gain, detail_gain = (MAX_LOG_GAIN * torch.tanh(log_gains / MAX_LOG_GAIN)).exp().chunk(2, 1)
     restored = veil + gain * (image - veil) + 0.3 * output[:, 1:2] + 0.1 * output[:, 2:5]
-    detail_gain, thermal_gain = gain * (output[:, 5:6].tanh() + 1), 0.5 * output[:, 6:] * trust
+    thermal_gain = 0.5 * output[:, 6:] * trust
     offset = restored - detail_gain * image - thermal_gain * heat
     return torch.cat([detail_gain.expand_as(offset), offset, thermal_gain.expand_as(offset)], 1)
