@@ -24,7 +24,8 @@ def prefect_session(workspace: Workspace) -> Iterator[None]:
         yield
         return
     say("Starting Prefect")
-    with local_prefect(workspace) as server:
+    # Two servers can't share the workspace's database.
+    with workspace.lock("flow"), local_prefect(workspace) as server:
         os.environ[API_VARIABLE] = server.address
         try:
             # This takes seconds, which the server needs too.

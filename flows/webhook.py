@@ -15,6 +15,6 @@ def notify(url: str | None, event: str, text: str, **facts: Any) -> None:
         try:
             message = {"event": event, "text": text, **facts}
             httpx.post(url, json=message, timeout=TIMEOUT_SECONDS).raise_for_status()
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
             # Its URL is a secret, and the error's text would hold it.
             say(f"The webhook failed ({type(error).__name__}).")

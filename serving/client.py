@@ -2,9 +2,10 @@
 
 import os
 import time
+from contextlib import suppress
 from ipaddress import ip_address
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import httpx
 
@@ -38,18 +39,22 @@ def require_token(host: str) -> None:
         )
 
 
+def checked_url(url: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        if (parsed := httpx.URL(url)).scheme in ("http", "https") and parsed.host:
+            return parsed
+    raise UsageError(f"'{url}' is not a URL such as http://127.0.0.1:8000.")
+
+
 class Client(httpx.Client):
     def __init__(self, url: str, retry_seconds: float = RETRY_SECONDS) -> None:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise UsageError(f"'{url}' is not an endpoint's URL, such as http://127.0.0.1:8000.")
         token = serving_token()
         super().__init__(
-            base_url=url,
+            base_url=checked_url(url),
             headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=httpx.Timeout(300, connect=10),
             # A proxy that is set for the internet can't reach this machine's loopback.
-            trust_env=not is_loopback(parts.hostname),
+            trust_env=not is_loopback(checked_url(url).host),
         )
         self._retry_seconds = retry_seconds
 

@@ -8,12 +8,14 @@ from typing import Any
 import cv2
 import ray
 from ray import serve
+from ray.serve.context import _get_global_client
 from ray.serve.schema import ApplicationStatus
 from starlette.types import ASGIApp
 
 from components.errors import UnhazeError
 from components.inference.model import Model
 from serving.app import create_app
+from serving.client import require_token
 from serving.settings import ServingSettings
 from serving.worker import Worker
 
@@ -75,6 +77,10 @@ class Deployer:
         timeout = self.settings.timeout_seconds
         options = {"host": host, "port": port, "request_timeout_s": timeout}
         serve.start(http_options=options, logging_config=QUIET)
+        # Deploying with no token would open up an endpoint that is public already.
+        client = _get_global_client()
+        assert client
+        require_token(client.http_config.host or "")
 
     def deploy(self, models: dict[str, Model], *, front: bool = False) -> None:
         """Return once each answers under its name. An old version serves until then."""
@@ -102,10 +108,14 @@ class Deployer:
         return deployment.bind(self.token, None, self.settings)
 
     def model_app(self, model: Model) -> Any:
-        return self._model_deployment().bind(self.token, model, self.settings)
+        settings = self.settings
+        if model.bundle is None:
+            # The dark channel prior would hold a GPU and never use it.
+            settings = settings.model_copy(update={"gpus_per_replica": 0})
+        return self._model_deployment(settings).bind(self.token, model, settings)
 
-    def _model_deployment(self) -> Any:
-        settings, resources = self.settings, ray.cluster_resources()
+    def _model_deployment(self, settings: ServingSettings) -> Any:
+        resources = ray.cluster_resources()
         room = resources.get("CPU", 1)
         if settings.gpus_per_replica:
             room = resources.get("GPU", 0) // settings.gpus_per_replica

@@ -1,7 +1,6 @@
 """Ray Serve at an address: deploying models there, and proving that they answer."""
 
 import os
-import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from components.errors import UnhazeError
 from components.images import read, read_thermal
 from components.inference.model import Model
 from components.metrics import psnr
-from components.stack.processes import LOOPBACK, free_port
+from components.stack.processes import LOOPBACK, bindable, free_port
 from components.stack.ray_cluster import is_local, named_cluster, ray_session
 from serving.client import Client, is_loopback, require_token, serving_token
 from serving.settings import ServingSettings
@@ -106,8 +105,7 @@ def _temporary_port() -> int:
 
 def _require_free(host: str, port: int) -> None:
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port), family=family).close()
+        bindable(port, host)
     except OSError as error:
         raise UnhazeError(
             f"Can't listen on {host}:{port}: {os.strerror(error.errno or 0)}."

@@ -6,6 +6,7 @@ from components.errors import UnhazeError
 from components.inference.model import Model
 from components.progress import say
 from components.tracking.registry import Registry, Version
+from components.tracking.store import patiently
 from components.workspace import Workspace
 from serving.client import Client
 from serving.endpoint import Endpoint, lasting_url, open_endpoint
@@ -24,7 +25,7 @@ def promote(
             roll_out(endpoint, model, registry.load(champion) if champion else None)
         if champion is None or champion.number != version.number:
             # Going back must not make the next rollback undo this one.
-            registry.crown(version, None if back else champion)
+            patiently(lambda: registry.crown(version, None if back else champion))
 
 
 def serve_champion(workspace: Workspace, registry: Registry, name: str) -> None:

@@ -32,7 +32,9 @@ RENAMES = {
 def import_model(path: Path, name: str) -> Bundle:
     """A bundle's folder, or an FFA-Net checkpoint, whose pickle is never allowed to run code."""
     if path.is_dir():
-        return Bundle.read(path)
+        bundle = Bundle.read(path)
+        renamed = bundle.description.model_copy(update={"name": name}).model_dump_json(indent=1)
+        return Bundle(bundle.files | {DESCRIPTION: renamed.encode()})
     weights = {_renamed(key): tensor for key, tensor in _read_checkpoint(path).items()}
     try:
         blocks = sum(bool(re.fullmatch(r"groups\.0\.\d+\.conv1\.weight", key)) for key in weights)

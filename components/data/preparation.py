@@ -9,6 +9,7 @@ from components.data.contact_sheet import write_contact_sheet
 from components.data.stages.outputs import read_manifest
 from components.errors import UnhazeError, UsageError
 from components.progress import say
+from components.registration import TRUSTED
 from components.versions import dvc
 from components.versions.history import History
 from components.versions.snapshot import STAGES, Snapshot
@@ -22,6 +23,8 @@ class Prepared:
     scenes: dict[str, int]
     unreadable: dict[str, str]
     unregistered: list[str]
+    # Kept under the set's one matrix, which their own edges don't confirm.
+    unconfirmed: list[str]
     contact_sheet: Path
 
     def summary(self) -> str:
@@ -30,6 +33,11 @@ class Prepared:
 
     def problems(self) -> list[str]:
         lines = [f"{self.name}: left out {file}: {why}" for file, why in self.unreadable.items()]
+        if self.unconfirmed:
+            lines.append(
+                f"{self.name}: kept {len(self.unconfirmed)} pair(s) that don't confirm the set's "
+                f"registration; see their overlays: {', '.join(self.unconfirmed[:5])}"
+            )
         return lines + [
             f"{self.name}: left out {scene}: its thermal frame can't be registered with confidence"
             for scene in self.unregistered
@@ -44,6 +52,7 @@ def prepare(workspace: Workspace) -> list[Prepared]:
             raise UsageError("There is no data set yet. Add one: `unhaze data add NAME PATH`.")
         for name in params.datasets:
             params.haze_of(name)
+        workspace.adopt_revisions()
         dvc.reproduce(workspace, "--single-item", *_stages_to_run(workspace, params, history))
         results = [describe(workspace, name) for name in params.datasets]
         history.save("Prepare " + "; ".join(result.summary() for result in results))
@@ -53,11 +62,11 @@ def prepare(workspace: Workspace) -> list[Prepared]:
 
 
 def current_snapshot(workspace: Workspace, name: str, *, refresh: bool) -> Snapshot:
-    """The saved state of a data set; first prepared, if `refresh` or if it has none."""
+    """The saved state of a data set; prepared first if `refresh`, or if settings have changed."""
     with workspace.lock("data preparation"):
         read_params(workspace).dataset(name)
         history = History(workspace)
-        if refresh or history.snapshot(name) is None:
+        if refresh or history.has_new_settings or history.snapshot(name) is None:
             result = next(result for result in prepare(workspace) if result.name == name)
             say("\n".join([*result.problems(), f"Data {result.summary()}"]))
         return _saved(history, name)
@@ -73,6 +82,7 @@ def describe(workspace: Workspace, name: str) -> Prepared:
         {split: counts[split] for split in ("train", "val", "test")},
         read_manifest(workspace, name, "index")["unreadable"],
         sorted(refused),
+        [name for name, fit in fits.items() if fit["matrix"] and fit["confidence"] < TRUSTED],
         workspace.prepared(name) / "contact-sheet.jpg",
     )
 

@@ -18,12 +18,13 @@ def assess(
         from components.metrics.fid import FID
 
         features = FID()
-    with cases_of(data, layout) as cases:
+    with cases_of(data, layout) as (cases, failed):
         if "infrared" in facts["inputs"] and not any(case.thermal for case in cases):
             raise UsageError(f"This model needs infrared frames, and {data} has none.")
         evaluation = evaluate(
             model, cases, device=device, observe=features.add if features else None
         )
+        evaluation.failed |= failed
         summary = {key: facts[key] for key in ("name", "version", "parameters")}
         summary |= {"objective": model.objective} | evaluation.summary()
         summary |= features.summary() if features else {}

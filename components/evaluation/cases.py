@@ -4,10 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-
-import numpy as np
 
 from components.data.dataset import GIVEN, Case, ThermalFrame
 from components.data.layouts import Scan, Scene, scan
@@ -27,12 +24,13 @@ from components.workspace.params import read_params
 
 
 @contextmanager
-def cases_of(data: str, layout: str | None = None) -> Iterator[list[Case]]:
+def cases_of(data: str, layout: str | None = None) -> Iterator[tuple[list[Case], dict[str, str]]]:
+    """The cases, and why any scene has none."""
     workspace, folder = Workspace.around(), Path(data).expanduser()
     if workspace and data in read_params(workspace).datasets:
         if not (cases := load_dataset(current_snapshot(workspace, data, refresh=False)).test):
             raise UsageError(f"'{data}' has no test scenes. Evaluate on a folder of pairs.")
-        yield cases
+        yield cases, {}
     elif folder.is_dir():
         with tempfile.TemporaryDirectory() as scratch:
             yield _cases_in(folder, layout, Path(scratch))
@@ -40,39 +38,46 @@ def cases_of(data: str, layout: str | None = None) -> Iterator[list[Case]]:
         raise UsageError(f"'{data}' is neither a folder nor a data set of this workspace.")
 
 
-def _cases_in(folder: Path, layout: str | None, scratch: Path) -> list[Case]:
+def _cases_in(folder: Path, layout: str | None, scratch: Path) -> tuple[list[Case], dict[str, str]]:
     """Every scene, or only the test split when the folder has one of its own."""
     found = scan(folder, layout)
     say(found.summary())
     scenes = [scene for scene in found.scenes if scene.split == "test"] or found.scenes
     if not any(scene.hazy for scene in scenes):
         say("It has no hazy pictures, so these scores are on synthetic haze.")
-    work = partial(_cases_of_scene, folder, found, scratch)
-    return [
-        case for cases in track(thread_map(work, scenes), "reading", len(scenes)) for case in cases
-    ]
+
+    def attempt(scene: Scene) -> list[Case] | str:
+        try:
+            return _cases_of_scene(folder, found, scratch, scene)
+        except (UnhazeError, OSError) as error:
+            return str(error)
+
+    cases, failed = [], {}
+    for scene, outcome in zip(
+        scenes, track(thread_map(attempt, scenes), "reading", len(scenes)), strict=True
+    ):
+        if isinstance(outcome, str):
+            failed[scene.name] = outcome
+            say(f"Left out {scene.name}: {outcome}")
+        else:
+            cases += outcome
+    return cases, failed
 
 
 def _cases_of_scene(folder: Path, found: Scan, scratch: Path, scene: Scene) -> list[Case]:
     titles = {hazy: hazy.relative_to(folder).as_posix() for hazy in scene.hazy}
     cases = [Case(title, scene.name, GIVEN, hazy, scene.clear) for hazy, title in titles.items()]
-    try:
-        cases = cases or _synthetic_cases(scene, found.layout, scratch)
-        if scene.infrared is None:
-            return cases
-        visible, infrared = read(cases[0].clear).pixels, read_thermal(scene.infrared)
-    except UnhazeError:
-        # Scoring meets the same fault, and reports it with the other failures.
-        frame = ThermalFrame(scene.infrared, as_matrix(np.eye(3))) if scene.infrared else None
-        return [Case(scene.name, scene.name, GIVEN, scene.depth or scene.clear, scene.clear, frame)]
+    cases = cases or _synthetic_cases(scene, found.layout, scratch)
+    if scene.infrared is None:
+        return cases
+    visible, infrared = read(cases[0].clear).pixels, read_thermal(scene.infrared)
     matrix = (
         stretch(infrared.shape, visible.shape)
         if found.aligned
         else register(visible, infrared).matrix
     )
     if matrix is None:
-        say(f"Left out {scene.name}: its thermal frame can't be registered with confidence")
-        return []
+        raise UnhazeError("its thermal frame can't be registered with confidence")
     return [
         replace(case, thermal=ThermalFrame(scene.infrared, as_matrix(matrix))) for case in cases
     ]

@@ -7,6 +7,7 @@ from components.promotion import Decision, decide
 from components.recipes.schema import ValidationSettings
 from components.tracking.registry import Registry, Version
 from components.tracking.runs import TrackedRun
+from components.tracking.store import patiently
 from components.versions.snapshot import Snapshot
 
 PROMOTED, REFUSED = "promoted", "refused"
@@ -28,14 +29,16 @@ def judge(
         return Decision(False, "it or the champion was trained on every validation scene", {})
     cases = some_scenes(unseen, limits.scenes)
     cases += clear_cases(cases) if champion else []
-    challenger, *rival = (evaluate(model, cases, limits.max_side) for model in models)
+    sides = [limits.side_for(model.bundle.description.network) for model in models if model.bundle]
+    side = min(filter(None, sides), default=None)
+    challenger, *rival = (evaluate(model, cases, side) for model in models)
     return decide(challenger, rival[0] if rival else None)
 
 
 def record_decision(registry: Registry, version: Version, decision: Decision) -> None:
     verdict = PROMOTED if decision.promote else REFUSED
-    if version.run_id:
-        run = TrackedRun(registry.store, version.run_id)
+    patiently(lambda: registry.record(version, verdict, decision.reason))
+    run = TrackedRun(registry.store, version.run_id)
+    if run.read().info.lifecycle_stage == "active":
         run.log_metrics([(0, {f"gate/{name}": value for name, value in decision.figures.items()})])
         run.set_tags({"gate.decision": verdict, "gate.reason": decision.reason})
-    registry.record(version, verdict, decision.reason)

@@ -1,12 +1,15 @@
 """A recipe: everything about a training run except its data."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from components.metrics.objectives import Objective
 from components.models.configs import NetworkConfig
 from components.settings import Range, Settings, Share
+
+MAX_DIRECT_SIDE = 2048
+Decay = Annotated[float, Field(ge=0, lt=1)]
 
 
 class SampleSettings(Settings):
@@ -58,7 +61,7 @@ class LossSettings(Settings):
 
 class OptimiserSettings(Settings):
     lr: float = Field(1e-4, gt=0)
-    betas: tuple[Share, Share] = (0.9, 0.999)
+    betas: tuple[Decay, Decay] = (0.9, 0.999)
     weight_decay: float = Field(0, ge=0)
     warmup: Share = 0
     clip_norm: float | None = Field(None, gt=0)
@@ -68,7 +71,7 @@ class TrainSettings(Settings):
     steps: int = Field(ge=1)
     batch: int = Field(ge=1)
     seed: int = Field(0, ge=0)
-    ema_decay: float = Field(0.999, ge=0, lt=1)
+    ema_decay: Decay = 0.999
     init_from: str | None = None
     checkpoint_seconds: float = Field(300, gt=0)
 
@@ -77,6 +80,12 @@ class ValidationSettings(Settings):
     times: int = Field(10, ge=1)
     scenes: int = Field(100, ge=1)
     max_side: int | None = Field(None, ge=16)
+
+    def side_for(self, network: NetworkConfig) -> int | None:
+        """A network that works on every pixel has a limit, which must not end a long run."""
+        if network.working_size:
+            return self.max_side
+        return min(self.max_side or MAX_DIRECT_SIDE, MAX_DIRECT_SIDE)
 
 
 class ResourceSettings(Settings):

@@ -25,15 +25,18 @@ def child_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     return {**os.environ, "PATH": path, "PYTHONSAFEPATH": "1", **(extra or {})}
 
 
+def bindable(port: int, host: str = LOOPBACK) -> int:
+    """The port, or for 0 a free one. Raises OSError if it can't be listened on."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with socket.create_server((host, port), family=family) as listener:
+        return int(listener.getsockname()[1])
+
+
 def free_port(preferred: int = 0, host: str = LOOPBACK) -> int:
-    """`preferred` if it can be bound, else any port that can."""
     try:
-        with socket.create_server((host, preferred)) as listener:
-            return int(listener.getsockname()[1])
+        return bindable(preferred, host)
     except OSError:
-        if not preferred:
-            raise
-        return free_port(host=host)
+        return bindable(0, host)
 
 
 @contextmanager
@@ -94,7 +97,7 @@ def responds(url: str) -> bool:
         # Loading the certificates takes longer than a request, and plain HTTP needs none.
         secure = url.startswith("https")
         return httpx.get(url, timeout=5, trust_env=not local, verify=secure).status_code < 500
-    except httpx.TransportError:
+    except (httpx.TransportError, httpx.InvalidURL):
         return False
 
 
@@ -104,6 +107,6 @@ def is_listening(address: str) -> bool:
     try:
         if parts.port:
             socket.create_connection((parts.hostname, parts.port), timeout=10).close()
-    except OSError:
+    except (OSError, ValueError):
         return False
     return True

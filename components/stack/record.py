@@ -24,12 +24,14 @@ class StackRecord:
     @classmethod
     def read(cls, workspace: Workspace) -> "StackRecord":
         path = _path(workspace)
-        return cls(**json.loads(path.read_bytes())) if path.exists() else cls()
+        values = json.loads(path.read_bytes()) if path.exists() else {}
+        # A copy of a workspace has the record of the original's stack.
+        return cls(**values) if values.pop("root", None) == str(workspace.root) else cls()
 
     def write(self, workspace: Workspace) -> None:
         with replacing(_path(workspace)) as partial:
             partial.touch(mode=0o600)
-            partial.write_text(json.dumps(asdict(self)))
+            partial.write_text(json.dumps(asdict(self) | {"root": str(workspace.root)}))
 
     def supervisor(self) -> psutil.Process | None:
         try:
@@ -40,12 +42,15 @@ class StackRecord:
             return None
 
 
+def running_environment(workspace: Workspace) -> dict[str, str]:
+    record = StackRecord.read(workspace)
+    return record.environment if record.ready and record.supervisor() else {}
+
+
 def join_stack(workspace: Workspace) -> None:
     """Use the workspace's running services, except where the user has named others."""
-    record = StackRecord.read(workspace)
-    if record.ready and record.supervisor():
-        for name, value in record.environment.items():
-            os.environ.setdefault(name, value)
+    for name, value in running_environment(workspace).items():
+        os.environ[name] = os.environ.get(name) or value
 
 
 def _path(workspace: Workspace) -> Path:

@@ -2,6 +2,7 @@
 
 import tempfile
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version as installed
@@ -119,7 +120,9 @@ class Registry:
     def load(self, version: Version) -> Model:
         folder = self.bundle_folder(version)
         if folder and folder.is_dir():
-            return Model(version.name, version.number, Bundle.read(folder), version.run_id)
+            # A damaged copy is fetched again.
+            with suppress(UnhazeError):
+                return Model(version.name, version.number, Bundle.read(folder), version.run_id)
         from mlflow.artifacts import download_artifacts
 
         with tempfile.TemporaryDirectory() as scratch:

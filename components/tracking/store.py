@@ -16,10 +16,12 @@ from requests import RequestException
 
 from components.errors import UnhazeError
 from components.progress import say
+from components.stack.record import running_environment
 from components.workspace import Workspace
 
 T = TypeVar("T")
 EXPERIMENT = "unhaze"
+URI_VARIABLE = "MLFLOW_TRACKING_URI"
 OUTAGE_SECONDS = 600
 ARTIFACT_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -37,7 +39,9 @@ class Store:
 
 
 def open_store(workspace: Workspace | None) -> Store:
-    if uri := os.environ.get("MLFLOW_TRACKING_URI"):
+    workspace = workspace or Workspace.around()
+    stack = running_environment(workspace) if workspace else {}
+    if uri := os.environ.get(URI_VARIABLE) or stack.get(URI_VARIABLE):
         try:
             return _open(uri, None)
         except MlflowException as error:

@@ -48,7 +48,7 @@ def run_sweep(
                 evaluate(
                     registry.load(version),
                     some,
-                    recipe.validation.max_side,
+                    recipe.validation.side_for(recipe.network),
                     recipe.resources.device,
                 ).summary()
                 for some in (cases, clear_cases(cases))

@@ -35,6 +35,10 @@ class History:
     def is_pinned(self) -> bool:
         return self._pin.exists()
 
+    @property
+    def has_new_settings(self) -> bool:
+        return bool(self._git.workspace_id and self._git.changed(["params.yaml"]))
+
     def save(self, description: str) -> None:
         """Record a completely prepared state."""
         self._git.commit(description, VERSIONED)
@@ -106,14 +110,28 @@ class History:
             self._git.run("restore", f"--source={commit}", "--", *VERSIONED)
             try:
                 dvc.run(self._workspace, "fetch")
+                self._require_files(commit)
             except BaseException:
                 for path in files:
-                    path.write_bytes(before[path]) if path in before else path.unlink()
+                    if path in before:
+                        path.write_bytes(before[path])
+                    else:
+                        path.unlink()
                 raise
             dvc.run(self._workspace, "checkout")
             self._pin.touch()
             self._git.commit(f"Return to data version {commit[:SHORT]}", VERSIONED)
         return self.current() or commit
+
+    def _require_files(self, commit: str) -> None:
+        """`dvc fetch` passes over what the remote lacks; `dvc checkout` would then clear all."""
+        store = dvc.cache_folder(self._workspace)
+        for name, outputs in locked_outputs(self._git.run("show", f"{commit}:{LOCK}")).items():
+            if not Snapshot(name, commit, outputs, store).is_whole():
+                raise UnhazeError(
+                    f"The remote lacks files of version {commit[:SHORT]}. Run `unhaze data push` "
+                    "where it was made."
+                )
 
     def _refuse_to_lose_work(self) -> None:
         unsaved = self._git.changed(VERSIONED)

@@ -43,6 +43,13 @@ class Snapshot:
             ) from None
         return {entry["relpath"]: entry["md5"] for entry in entries}
 
+    def is_whole(self) -> bool:
+        return all(
+            self.path_of(md5).exists()
+            and all(self.path_of(one).exists() for one in self.listing(stage).values())
+            for stage, md5 in self.outputs.items()
+        )
+
     def path_of(self, md5: str) -> Path:
         return self.store / object_key(md5)
 

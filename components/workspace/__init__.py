@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from components.errors import UnhazeError, UsageError
+from components.files import write_bytes
 from components.progress import say
 from components.settings import read_mapping
 
@@ -40,6 +41,11 @@ class Workspace:
     @property
     def params_file(self) -> Path:
         return self.root / "params.yaml"
+
+    def adopt_revisions(self) -> None:
+        """After an upgrade, this makes DVC run the stages whose output has changed."""
+        if read_mapping(self.root / MARKER) != read_mapping(TEMPLATE / MARKER):
+            write_bytes(self.root / MARKER, (TEMPLATE / MARKER).read_bytes())
 
     def prepared(self, name: str) -> Path:
         return self.root / PREPARED / name

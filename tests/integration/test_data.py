@@ -7,6 +7,8 @@ from functools import partial
 import psutil
 import pytest
 
+from components.versions.remote import push
+from components.workspace import Workspace
 from tests.support.commands import Shell, eventually
 from tests.support.pictures import photo, save, write_photos, write_thermal_pairs
 from tests.support.workspaces import contents, edit_params, manifest, stamps
@@ -109,3 +111,32 @@ def test_align_writes_transforms_and_fails_for_a_refused_pair(tmp_path):
 def test_a_mistake_gets_one_line(prepared, arguments, message):
     (line,) = prepared(*arguments, code=2).stderr.splitlines()
     assert message in line
+
+
+def test_restoring_never_changes_a_remote_or_clears_the_data(shell, tmp_path):
+    (first,), remote = shell.json("data", "versions"), tmp_path / "remote"
+    remote.mkdir()
+    assert (
+        "empty folder"
+        in shell("data", "restore", first["version"], "--remote", remote, code=2).stderr
+    )
+    edit_params(shell, "noise: 0.015", "noise: 0.02")
+    # A score is never of other settings than those in params.yaml.
+    shell("evaluate", "dcp", "photos")
+    second, _ = shell.json("data", "versions")
+    shell("init", "--remote", remote)
+    push(Workspace(shell.folder), every_version=False)
+
+    other = Shell(tmp_path / "other")
+    other("data", "restore", second["version"], "--remote", remote)
+    assert "lacks files" in other("data", "restore", first["version"], code=1).stderr
+    assert contents(other.folder / "prepared") == contents(shell.folder / "prepared")
+    other("data", "checkout", second["version"])
+
+
+def test_a_scene_whose_depth_is_unusable_is_named_and_not_scored(tmp_path):
+    for seed in (1, 2):
+        save(photo(seed), tmp_path / f"set/clear/{seed}.png")
+        save(photo(seed)[..., 0] // 2 * (seed - 1), tmp_path / f"set/depth/{seed}.png")
+    result = Shell(tmp_path).json("evaluate", "dcp", "set", code=1)
+    assert (list(result["failed"]), result["count"]) == (["1"], 3)

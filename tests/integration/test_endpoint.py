@@ -10,7 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import unhaze
 from components.images import Picture, encode, read
-from tests.support.commands import program
+from components.stack.processes import free_port
+from tests.support.commands import Shell, eventually, program
 from tests.support.pictures import hazed, photo, write_thermal_pairs
 
 PIXELS = hazed(photo(0, 61, 83))
@@ -154,3 +155,14 @@ def test_the_page_dehazes_dropped_frames_and_loads_nothing_from_outside(served, 
         page.goto(f"{served.url}/docs")
         expect(page.locator("main")).to_contain_text("POST /v1/models/{name}/dehaze")
     assert all(url.startswith(served.url) for url in requested)
+
+
+@pytest.mark.slow
+def test_it_scales_to_zero_and_wakes_for_a_request(tmp_path):
+    shell, port = Shell(tmp_path / "here"), free_port()
+    settings = ["--set", "min_replicas=0", "--set", "downscale_seconds=1"]
+    with shell.background("serve", "dcp", "--port", port, *settings) as server:
+        eventually(lambda: "browser" in server.log.read_text())
+        eventually(lambda: not shell.processes("unhaze-model-dcp"))
+        url = f"http://127.0.0.1:{port}/v1/models/dcp/dehaze"
+        assert httpx.post(url, content=PNG, trust_env=False, timeout=60).is_success

@@ -221,8 +221,9 @@ def test_serving_goes_on_while_mlflow_is_down_and_mlflow_comes_back(shell):
     assert {status for status, _, _ in replies} == {200}
 
 
-def test_a_second_workspace_has_a_stack_of_its_own(shell, prepared, tmp_path):
-    other = prepared.copy(tmp_path / "other")
+def test_a_copy_of_the_workspace_has_a_stack_of_its_own(shell, tmp_path):
+    other = shell.copy(tmp_path / "other")
+    assert not other.json("down")["stopped"]
     try:
         assert not set(other.json("up").values()) & set(shell.at.values())
     finally:

@@ -44,3 +44,8 @@ def main() -> None:
         sys.exit(error.exit_code)
     except OSError as error:
         sys.exit(f"Error: {error}")
+    except Exception as error:
+        # By name, since importing MLflow to catch its errors would slow every command.
+        if type(error).__module__ != "mlflow.exceptions":
+            raise
+        sys.exit(f"Error: MLflow: {str(error).splitlines()[0]}")

@@ -42,7 +42,7 @@ def set_schedule(
     from components.stack.record import StackRecord
 
     overrides = training.overrides_of(assignments, workers)
-    training.check_arguments(recipe, data, name, overrides)
+    training.check_arguments(recipe, data, name, overrides, webhook)
     name, path = model_name(recipe, name), find_file(recipe, BUILT_IN, "recipe")
     recipe = recipe if path.parent == BUILT_IN else str(Path(path).resolve())
     with _with_prefect() as workspace:

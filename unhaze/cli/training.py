@@ -29,11 +29,16 @@ def overrides_of(assignments: list[str] | None, workers: int | None) -> dict[str
     return parse_overrides(assignments or []) | ({"resources.workers": workers} if workers else {})
 
 
-def check_arguments(recipe: str, data: str, name: str | None, overrides: dict[str, Any]) -> None:
+def check_arguments(
+    recipe: str, data: str, name: str | None, overrides: dict[str, Any], webhook: str | None = None
+) -> None:
     """A mistake is reported at once, and not after the servers have started."""
     from components.recipes import load_recipe, model_name
     from components.workspace.params import read_params
+    from serving.client import checked_url
 
+    if webhook:
+        checked_url(webhook)
     load_recipe(recipe, overrides)
     model_name(recipe, name)
     read_params(here()).dataset(data)
@@ -74,7 +79,7 @@ def retrain(
 ) -> None:
     """Prepare, train, compare with the champion, deploy and promote."""
     workspace, overrides = here_with_stack(), overrides_of(assignments, workers)
-    check_arguments(recipe, data, name, overrides)
+    check_arguments(recipe, data, name, overrides, webhook)
     from flows.launch import prefect_session
 
     with prefect_session(workspace):

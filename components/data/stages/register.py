@@ -63,8 +63,11 @@ def run(stage: Stage, params: Params) -> None:
     scenes = [scene for scene in stage.manifest("index")["scenes"] if "infrared" in scene]
     mode = params.dataset(stage.dataset).registration
     calibration = None
+    sizes = {(tuple(scene["size"]), tuple(scene["infrared_size"])) for scene in scenes}
+    if mode == "aligned" and len(sizes) == 1 and len(set(*sizes)) == 2:
+        # Frames of two sizes would otherwise need registering in use, which dense haze prevents.
+        mode = stretch(scenes[0]["infrared_size"], scenes[0]["size"])
     if scenes and (mode == "rig" or isinstance(mode, tuple)):
-        sizes = {(*scene["size"], *scene["infrared_size"]) for scene in scenes}
         if len(sizes) > 1:
             raise UnhazeError(
                 f"The frames of '{stage.dataset}' differ in size, so they are not from one rig. "
