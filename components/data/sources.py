@@ -16,13 +16,14 @@ from components.workspace.params import editing_params, read_params
 # Thermal pays where the visible camera is nearly blind, so such sets get denser haze as well as
 # the infrared paper's fog.
 THERMAL_HAZE = {
+    "airlight": [0.6, 1.0],
     "levels": {
-        "light": {"density": [0.3, 1.2], "weight": 0.6},
+        "light": {"density": [0.3, 1.2], "weight": 1},
         "medium": {"density": [1.2, 3.0]},
         "dense": {"density": [3.0, 5.5]},
         "ground": {"model": "ground", "density": [2.0, 6.0], "weight": 1.5},
         "fog": {"model": "fog", "density": [0.4, 0.9], "weight": 2},
-    }
+    },
 }
 
 

@@ -25,10 +25,8 @@ class Reconstruction(nn.Module):
         return functional.l1_loss(output, clear if infrared is None else clear.maximum(infrared))
 
     def gradient(self, output: Tensor, clear: Tensor, infrared: Tensor | None = None) -> Tensor:
-        # The rim is left out: there the operator sees its padding.
         if infrared is None:
             error: Tensor = self.edges(output - clear)
-            return error[..., 1:-1, 1:-1].mean()
+            return error.mean()
         target = torch.maximum(self.edges(clear), self.edges(infrared.expand_as(clear)))
-        difference: Tensor = self.edges(output) - target
-        return difference[..., 1:-1, 1:-1].abs().mean()
+        return functional.l1_loss(self.edges(output), target)

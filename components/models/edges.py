@@ -1,7 +1,7 @@
-"""Edge operators on N x C x H x W tensors, channel by channel, with zero padding."""
+"""Edge operators on N x C x H x W tensors, channel by channel, with the rim repeated."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 SOBEL_X = ((-1.0, 0.0, 1.0), (-2.0, 0.0, 2.0), (-1.0, 0.0, 1.0))
@@ -9,7 +9,7 @@ SOBEL_Y = tuple(zip(*SOBEL_X, strict=True))
 LAPLACE = ((0.0, 1.0, 0.0), (1.0, -4.0, 1.0), (0.0, 1.0, 0.0))
 
 
-class Stencil(torch.nn.Module):
+class Stencil(nn.Module):
     """A fixed 3 x 3 filter."""
 
     kernel: Tensor
@@ -20,10 +20,11 @@ class Stencil(torch.nn.Module):
         self.register_buffer("kernel", torch.tensor(values).repeat(channels, 1, 1, 1), False)
 
     def forward(self, planes: Tensor) -> Tensor:
-        return functional.conv2d(planes, self.kernel, padding=1, groups=self.channels)
+        padded = functional.pad(planes, (1, 1, 1, 1), mode="replicate")
+        return functional.conv2d(padded, self.kernel, groups=self.channels)
 
 
-class EdgeStrength(torch.nn.Module):
+class EdgeStrength(nn.Module):
     """|Sobel x| + |Sobel y|."""
 
     def __init__(self, channels: int) -> None:

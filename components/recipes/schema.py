@@ -19,6 +19,8 @@ class SampleSettings(Settings):
     max_side: int | None = Field(None, ge=16)
     rotate: bool = False
     jitter: Share = 0
+    # The share of scenes whose blacks are deepened, for a camera whose clear frames look veiled.
+    deepened_share: Share = 0
     clear_share: Share = 0
     # The shares of samples whose thermal frame is blank, covers only a part, or is a little off.
     thermal_blank: Share = 0.1

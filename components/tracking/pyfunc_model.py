@@ -23,7 +23,7 @@ class DehazingModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
         self._dehazer = Model.of(Bundle.read(Path(context.artifacts["bundle"]))).load()
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
         inputs: Any = model_input if isinstance(model_input, dict) else {"image": model_input}
         columns = [inputs[name] for name in ("image", "infrared") if name in inputs]
         return np.stack([self._dehazer(*frames) for frames in zip(*columns, strict=True)])

@@ -92,6 +92,13 @@ class Batches(Dataset[dict[str, NDArray[Any]]]):
         if settings.jitter and not example.hazy:
             clear = _jittered(clear, settings.jitter, rng)
         untouched = rng.random() < settings.clear_share
+        # Clear samples are few, and must show what other cameras' clear pictures look like.
+        if (
+            settings.deepened_share
+            and not example.hazy
+            and rng.random() < settings.deepened_share * (1 + 2 * untouched)
+        ):
+            clear = _deepened(clear, rng)
 
         others = max(bool(losses.consistency), losses.contrast.other_densities * contrast)
         given = rng.permutation(len(example.hazy))[: 1 + others].tolist()
@@ -129,3 +136,10 @@ def _jittered(pixels: Bytes, amount: float, rng: np.random.Generator) -> Bytes:
     levels = np.linspace(0, 1, 256)[:, None] ** gamma * exposure * balance
     toned = cv2.LUT(pixels, to_bytes(levels.astype(np.float32)).reshape(1, 256, 3))
     return cast(Bytes, cv2.transform(toned, saturation * np.eye(3) + (1 - saturation) / 3))
+
+
+def _deepened(pixels: Bytes, rng: np.random.Generator) -> Bytes:
+    """The scene from a camera with true blacks, and perhaps a darker exposure."""
+    black = np.quantile(pixels[::4, ::4], 0.005) / 255 * rng.uniform(0.7, 1)
+    levels = ((np.linspace(0, 1, 256) - black).clip(0) / (1.001 - black)) ** rng.uniform(0.8, 1.8)
+    return cast(Bytes, cv2.LUT(pixels, to_bytes(levels.astype(np.float32)[None])))

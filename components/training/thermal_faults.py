@@ -23,10 +23,11 @@ def imperfect(thermal: Bytes, settings: SampleSettings, rng: np.random.Generator
         thermal = cast(
             Bytes, cv2.warpAffine(thermal, move, (side, side), borderMode=cv2.BORDER_REPLICATE)
         )
-    # Every camera's gain control has a curve of its own.
-    gamma, contrast = np.exp(rng.uniform(-1, 1, 2) * settings.jitter * [1, 0.5])
+    # Every camera's gain control has a curve of its own, and fog flattens thermal contrast too.
+    gamma, contrast = np.exp(rng.uniform(-0.4, 0.4)), 1 - 0.7 * rng.random() ** 2
     ramp = np.linspace(0, 1, 256, dtype=np.float32)
-    curves = np.stack([ramp**gamma * contrast, ramp], -1).astype(np.float32)
+    curve = ramp**gamma * contrast + rng.uniform(0, 1 - contrast)
+    curves = np.stack([curve, ramp], -1).astype(np.float32)
     thermal = cast(Bytes, cv2.LUT(thermal, to_bytes(curves[None])))
     if partial < settings.thermal_partial:
         top, bottom, left, right = (rng.uniform(-0.15, MAX_MARGIN, 4).clip(0) * side).astype(int)

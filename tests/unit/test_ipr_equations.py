@@ -26,7 +26,7 @@ def seeded():
 
 
 def per_plane(operator, tensor, **options):
-    planes = [operator(plane, mode="constant", **options) for plane in tensor.flatten(0, 1).numpy()]
+    planes = [operator(plane, mode="nearest", **options) for plane in tensor.flatten(0, 1).numpy()]
     return torch.from_numpy(np.stack(planes)).reshape(tensor.shape)
 
 
@@ -111,13 +111,13 @@ def test_eq4_admits_infrared_where_visible_has_no_structure():
 
 def test_eq5_as_printed_and_against_the_clear_image():
     (output, clear), infrared = torch.rand(2, 2, 3, 9, 8), torch.rand(2, 1, 9, 8)
-    terms, inner = Reconstruction(), np.s_[..., 1:-1, 1:-1]
+    terms = Reconstruction()
     target = torch.where(clear > infrared, clear, infrared)
     edges = torch.where(sobel(clear) > sobel(infrared), sobel(clear), sobel(infrared))
     close(terms.intensity(output, clear, infrared), (output - target).abs().mean())
-    close(terms.gradient(output, clear, infrared), (sobel(output) - edges)[inner].abs().mean())
+    close(terms.gradient(output, clear, infrared), (sobel(output) - edges).abs().mean())
     close(terms.intensity(output, clear), (output - clear).abs().mean())
-    close(terms.gradient(output, clear), sobel(output - clear)[inner].mean())
+    close(terms.gradient(output, clear), sobel(output - clear).mean())
 
 
 def test_the_fusion_objective_prefers_a_picture_that_keeps_hot_targets():

@@ -44,6 +44,10 @@ class IPRField(nn.Module):
         self.head = nn.Conv2d(half, 7, 1)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
+        # Zero padding would draw a frame around a picture of fog.
+        for module in self.modules():
+            if isinstance(module, nn.Conv2d) and module.kernel_size != (1, 1):
+                module.padding_mode = "replicate"
 
     def forward(self, image: Tensor, infrared: Tensor | None = None) -> Tensor:
         blind = infrared is None
@@ -115,9 +119,12 @@ def _cues(image: Tensor) -> tuple[Tensor, Tensor]:
 def _field(output: Tensor, image: Tensor, veil: Tensor, heat: Tensor, trust: Tensor) -> Tensor:
     """Gain, offset and thermal gain. Brightness and detail are restored separately, so that
     noise need not be amplified where only the brightness can be known."""
-    log_gains = torch.cat([output[:, :1], output[:, :1] + output[:, 5:6]], 1) + 1
-    gain, detail_gain = (MAX_LOG_GAIN * torch.tanh(log_gains / MAX_LOG_GAIN)).exp().chunk(2, 1)
-    restored = veil + gain * (image - veil) + 0.3 * output[:, 1:2] + 0.1 * output[:, 2:5]
-    thermal_gain = 0.5 * output[:, 6:] * trust
+    drives = torch.cat([output[:, :1], output[:, :1] + output[:, 5:6]], 1)
+    gain, detail_gain = (MAX_LOG_GAIN * torch.sigmoid(drives - 1)).exp().chunk(2, 1)
+    # Only what the haze has hidden may be made up, so a picture with none stays as it is.
+    opacity = 1 - 1 / gain
+    guess = 0.3 * output[:, 1:2] + 0.1 * output[:, 2:5]
+    restored = veil + gain * (image - veil) + opacity * guess
+    thermal_gain = 0.5 * output[:, 6:] * trust * opacity
     offset = restored - detail_gain * image - thermal_gain * heat
     return torch.cat([detail_gain.expand_as(offset), offset, thermal_gain.expand_as(offset)], 1)
