@@ -8,7 +8,7 @@ import pytest
 
 import unhaze
 from components.models.configs import IPRConfig
-from tests.support.pictures import hazed, heat, photo, random_bundle, save
+from tests.support.pictures import hazed, heat, photo, random_bundle, save, write_thermal_pairs
 from tests.support.workspaces import mlflow_of, tracking_uri
 
 RETRAIN = ("retrain", "tiny.yaml", "--data", "photos")
@@ -115,3 +115,18 @@ def test_a_sweep_fine_tunes_each_variant_as_a_run_of_its_own(shell):
         "still",
         still["mean"]["psnr"],
     )
+
+
+@pytest.mark.slow
+def test_a_fusion_model_is_gated_on_its_own_objective_and_keeps_its_rig(shell):
+    write_thermal_pairs(shell.folder / "rig", range(10))
+    shell("data", "add", "rig", "rig", "--registration", "rig")
+    settings = {"network.width": 8, "network.thumbnail": 32, "samples.crop": 32, "train.steps": 60}
+    settings |= {"optimiser.lr": 3e-3, "validation.times": 1, "resources.device": "cpu"}
+    options = [f"--set={key}={value}" for key, value in settings.items()]
+    result = shell.json("retrain", "ipr-fusion", "--data", "rig", "--workers", 2, *options)
+    assert (result["promoted"], list(result["metrics"])) == (True, ["val_fusion_db"])
+    matrix = shell.json("models", "show", "ipr-fusion@champion")["calibration"]["matrix"]
+    assert matrix[0][0] == pytest.approx(1.5, abs=0.03)
+    scores = shell.json("evaluate", "ipr-fusion@champion", "rig")
+    assert scores["model"]["psnr"] != scores["model"]["score"] > scores["input"]["score"]
