@@ -18,7 +18,7 @@ from components.workspace.params import editing_params, read_params
 THERMAL_HAZE = {
     "airlight": [0.6, 1.0],
     "levels": {
-        "light": {"density": [0.3, 1.2], "weight": 1},
+        "light": {"density": [0.3, 1.2], "weight": 0.7},
         "medium": {"density": [1.2, 3.0]},
         "dense": {"density": [3.0, 5.5]},
         "ground": {"model": "ground", "density": [2.0, 6.0], "weight": 1.5},

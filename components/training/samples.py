@@ -15,11 +15,13 @@ from torch.utils.data import Dataset
 
 from components.data.dataset import DataSet
 from components.haze.synthesis import Weather
-from components.pixels import Array, Bytes, resize, to_bytes
+from components.pixels import Array, Bytes, resize
 from components.recipes.schema import Recipe, SampleSettings
+from components.training import looks
 from components.training.scenes import SceneStore
 from components.training.thermal_faults import imperfect
 
+CLOUD_SHARE = 0.5
 Restorer = Callable[[Bytes, Bytes | None], Bytes]
 
 
@@ -66,6 +68,7 @@ class Batches(Dataset[dict[str, NDArray[Any]]]):
         cache_share: float = 1,
     ) -> None:
         self._data, self._recipe, self._restorers = data, recipe, restorers
+        self._thin_haze = looks.thin_haze(data.haze)
         share = recipe.train.batch // workers
         self._positions = range(rank * share, (rank + 1) * share)
         budget = int(recipe.samples.cache_mb * 2**20 * cache_share)
@@ -90,15 +93,12 @@ class Batches(Dataset[dict[str, NDArray[Any]]]):
         window = Window(whole.shape, settings, rng)
         clear = window.cut(whole)
         if settings.jitter and not example.hazy:
-            clear = _jittered(clear, settings.jitter, rng)
+            clear = looks.jittered(clear, settings.jitter, rng)
         untouched = rng.random() < settings.clear_share
         # Clear samples are few, and must show what other cameras' clear pictures look like.
-        if (
-            settings.deepened_share
-            and not example.hazy
-            and rng.random() < settings.deepened_share * (1 + 2 * untouched)
-        ):
-            clear = _deepened(clear, rng)
+        share = 0 if example.hazy else settings.deepened_share * (1 + untouched)
+        deep = bool(share) and rng.random() < share and (untouched or looks.is_daylit(clear))
+        clear = looks.deepened(clear, rng) if deep else clear
 
         others = max(bool(losses.consistency), losses.contrast.other_densities * contrast)
         given = rng.permutation(len(example.hazy))[: 1 + others].tolist()
@@ -106,9 +106,11 @@ class Batches(Dataset[dict[str, NDArray[Any]]]):
         if missing := 1 + others - len(views):
             depth = self._store.depth(example)
             depth = None if depth is None else window.cut(depth)
-            weather = Weather.over(clear, depth, self._data.haze, rng)
+            weather = Weather.over(clear, depth, self._thin_haze if deep else self._data.haze, rng)
             views += [weather.draw() for _ in range(missing)]
 
+        if deep and rng.random() < CLOUD_SHARE:
+            clear, *views = looks.under_cloud([clear, *views], rng)
         hazy = clear if untouched else views[0]
         sample = {"clear": clear, "hazy": hazy}
         sample |= {f"other{index}": view for index, view in enumerate(views[1:])}
@@ -127,19 +129,3 @@ class Batches(Dataset[dict[str, NDArray[Any]]]):
 @lru_cache(maxsize=4)
 def _epoch_order(seed: int, epoch: int, count: int) -> NDArray[np.int64]:
     return np.random.default_rng([seed, epoch]).permutation(count)
-
-
-def _jittered(pixels: Bytes, amount: float, rng: np.random.Generator) -> Bytes:
-    """The scene under another exposure, white balance and saturation."""
-    gamma, exposure, saturation = np.exp(rng.uniform(-amount, amount, 3) * [1, 0.5, 1])
-    balance = np.exp(rng.uniform(-amount, amount, 3) / 4)
-    levels = np.linspace(0, 1, 256)[:, None] ** gamma * exposure * balance
-    toned = cv2.LUT(pixels, to_bytes(levels.astype(np.float32)).reshape(1, 256, 3))
-    return cast(Bytes, cv2.transform(toned, saturation * np.eye(3) + (1 - saturation) / 3))
-
-
-def _deepened(pixels: Bytes, rng: np.random.Generator) -> Bytes:
-    """The scene from a camera with true blacks, and perhaps a darker exposure."""
-    black = np.quantile(pixels[::4, ::4], 0.005) / 255 * rng.uniform(0.7, 1)
-    levels = ((np.linspace(0, 1, 256) - black).clip(0) / (1.001 - black)) ** rng.uniform(0.8, 1.8)
-    return cast(Bytes, cv2.LUT(pixels, to_bytes(levels.astype(np.float32)[None])))

@@ -24,7 +24,7 @@ def imperfect(thermal: Bytes, settings: SampleSettings, rng: np.random.Generator
             Bytes, cv2.warpAffine(thermal, move, (side, side), borderMode=cv2.BORDER_REPLICATE)
         )
     # Every camera's gain control has a curve of its own, and fog flattens thermal contrast too.
-    gamma, contrast = np.exp(rng.uniform(-0.4, 0.4)), 1 - 0.7 * rng.random() ** 2
+    gamma, contrast = np.exp(rng.uniform(-0.4, 0.4)), 1 - 0.6 * rng.random() ** 3
     ramp = np.linspace(0, 1, 256, dtype=np.float32)
     curve = ramp**gamma * contrast + rng.uniform(0, 1 - contrast)
     curves = np.stack([curve, ramp], -1).astype(np.float32)
