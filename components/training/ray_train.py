@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from typing import Any
 import ray
 import torch
 from ray.train import FailureConfig, RunConfig, ScalingConfig, TrainingFailedError, get_context
-from ray.train.torch import TorchConfig, TorchTrainer, get_device
+from ray.train.torch import TorchTrainer, get_device
 
 from components.data.loading import load_dataset
 from components.errors import UnhazeError
@@ -24,13 +25,12 @@ from components.recipes import Recipe
 from components.training.checkpoints import Checkpoints
 from components.training.loop import Diverged, train
 from components.training.mailbox import Mailbox, MailboxObserver
+from components.training.rendezvous import torch_config
 from components.training.trainer import Pretrained
 from components.versions.mirror import with_files
 from components.versions.snapshot import Snapshot
 
 POLL_SECONDS = 0.25
-# Long enough for one worker to wait while another validates or downloads the data.
-COLLECTIVE_TIMEOUT_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Job:
 def run_on_ray(job: Job, cpus: int, on_metrics: Callable[[int, dict[str, float]], None]) -> None:
     """Returns once the last checkpoint is written. Ctrl-C writes one first, and then raises."""
     resources, gpu = job.recipe.resources, job.recipe.resources.device == "gpu"
-    mailbox = Mailbox.start()
+    mailbox, scratch = Mailbox.start(), tempfile.TemporaryDirectory()
     logging.getLogger("ray.train").setLevel(logging.ERROR)
     trainer = TorchTrainer(
         _work,
@@ -55,7 +55,7 @@ def run_on_ray(job: Job, cpus: int, on_metrics: Callable[[int, dict[str, float]]
         scaling_config=ScalingConfig(
             num_workers=resources.workers, use_gpu=gpu, resources_per_worker={"CPU": cpus}
         ),
-        torch_config=TorchConfig("nccl" if gpu else "gloo", timeout_s=COLLECTIVE_TIMEOUT_SECONDS),
+        torch_config=torch_config("nccl" if gpu else "gloo", scratch.name),
         # Under a name that it has seen finish, Ray would train nothing.
         run_config=RunConfig(
             name=f"ray-{uuid.uuid4().hex[:8]}",
@@ -66,6 +66,7 @@ def run_on_ray(job: Job, cpus: int, on_metrics: Callable[[int, dict[str, float]]
     problems = []
     say(f"Training on {resources.workers} {resources.device.upper()} worker(s)")
     with (
+        scratch,
         _stopping_on_signal() as stop,
         Bar("training", job.recipe.train.steps) as bar,
         ThreadPoolExecutor(1) as pool,

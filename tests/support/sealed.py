@@ -6,6 +6,7 @@ further. REPORT gets the destinations of all such packets, and of all name looku
 
 import ipaddress
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -18,13 +19,16 @@ ETHERNET_HEADER, ALL_PROTOCOLS, DNS = 14, 3, 53
 
 def watch(tap, seen):
     while True:
-        packet = tap.recv(96)[ETHERNET_HEADER:]
+        packet = tap.recv(256)[ETHERNET_HEADER:]
         is_v4 = packet[0] >> 4 == 4
         address = ipaddress.ip_address(packet[16:20] if is_v4 else packet[24:40])
         start = 4 * (packet[0] & 15) if is_v4 else 40
         port = int.from_bytes(packet[start + 2 : start + 4])
         address = getattr(address, "ipv4_mapped", None) or address
-        if port == DNS or not (address.is_loopback or str(address) == OWN):
+        if port == DNS:
+            question = packet[start + 21 :].split(b"\0")[0]
+            seen.add("lookup of " + re.sub(rb"[\x01-\x2c]", b".", question).decode("latin-1"))
+        elif not (address.is_loopback or str(address) == OWN):
             seen.add(f"{address}:{port}")
 
 

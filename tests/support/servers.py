@@ -16,6 +16,12 @@ from components.stack.processes import (
 )
 from tests.support.commands import eventually, program
 
+# `ray`, less its refusal to join a cluster while it is held to loopback.
+RAY_ON_LOOPBACK = """
+import types, ray.scripts.scripts as cli
+cli.ray_constants = types.SimpleNamespace(**vars(cli.ray_constants) | {"ENABLE_RAY_CLUSTER": True})
+cli.main()
+"""
 S3_KEYS = {"AWS_ACCESS_KEY_ID": "unhaze", "AWS_SECRET_ACCESS_KEY": "only-for-tests"}
 
 
@@ -131,7 +137,15 @@ def ray_node(address, env, *, head=False, cpus=1, gpus=0, hidden=None):
             "GLOO_SOCKET_IFNAME": "lo",
             "RAY_ADDRESS": address,
         }
-        command = ["ray", "start", "--block", f"--num-cpus={cpus}", f"--num-gpus={gpus}"]
+        command = [
+            sys.executable,
+            "-c",
+            RAY_ON_LOOPBACK,
+            "start",
+            "--block",
+            f"--num-cpus={cpus}",
+            f"--num-gpus={gpus}",
+        ]
         command += [f"--object-store-memory={2**28}", "--min-worker-port=0", "--max-worker-port=0"]
         command += ["--dashboard-agent-listen-port=0", "--disable-usage-stats"]
         if head:
