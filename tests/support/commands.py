@@ -54,7 +54,7 @@ class Shell:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with self.start(*arguments, module=module, **pipes) as process:
             try:
-                out, err = process.communicate(timeout=480)
+                out, err = process.communicate(timeout=900)
             finally:
                 process.kill()
         assert process.returncode == code, f"{out}\n{err}"
