@@ -66,6 +66,7 @@ class OptimiserSettings(Settings):
     betas: tuple[Decay, Decay] = (0.9, 0.999)
     weight_decay: float = Field(0, ge=0)
     warmup: Share = 0
+    min_warmup_steps: int = Field(1, ge=1)
     clip_norm: float | None = Field(None, gt=0)
 
 

@@ -77,7 +77,7 @@ class Trainer:
     def learning_rate(self) -> float:
         """A linear warm-up, then a cosine to zero."""
         settings, steps = self.recipe.optimiser, self.recipe.train.steps
-        warmup = min(1, (self.step + 1) / max(1, settings.warmup * steps))
+        warmup = min(1, (self.step + 1) / max(settings.min_warmup_steps, settings.warmup * steps))
         return settings.lr * warmup * (1 + math.cos(math.pi * self.step / steps)) / 2
 
     def train_on(self, pixels: Batch) -> dict[str, Tensor]:
