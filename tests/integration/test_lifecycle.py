@@ -122,7 +122,7 @@ def test_a_fusion_model_is_gated_on_its_own_objective_and_keeps_its_rig(shell):
     write_thermal_pairs(shell.folder / "rig", range(10))
     shell("data", "add", "rig", "rig", "--registration", "rig")
     settings = {"network.width": 8, "network.thumbnail": 32, "samples.crop": 32, "train.steps": 60}
-    settings |= {"optimiser.lr": 3e-3, "validation.times": 1, "resources.device": "cpu"}
+    settings |= {"optimiser.lr": 1e-3, "validation.times": 1, "resources.device": "cpu"}
     options = [f"--set={key}={value}" for key, value in settings.items()]
     result = shell.json("retrain", "ipr-fusion", "--data", "rig", "--workers", 2, *options)
     assert (result["promoted"], list(result["metrics"])) == (True, ["val_fusion_db"])

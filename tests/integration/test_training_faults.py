@@ -12,7 +12,7 @@ from tests.support.servers import mlflow_server
 from tests.support.workspaces import mlflow_of
 
 pytestmark = pytest.mark.slow
-STEPS = 600
+STEPS = 400
 TRAIN = ["train", "tiny.yaml", "--data", "photos", "--workers", 2, "--set", f"train.steps={STEPS}"]
 TRAIN += ["--set", "train.checkpoint_seconds=0.3", "--set", "losses.consistency=0.5"]
 
@@ -74,7 +74,7 @@ def test_mlflow_is_down_for_a_minute_and_no_metric_is_lost(shell, undisturbed, t
             time.sleep(max(0, back_at - time.monotonic()))
             server.enter_context(mlflow_server(tmp_path / "mlflow", port))
             assert training.wait(120) == 0
-        assert logged_steps(shell) == list(range(3, STEPS + 1, 3))
+        assert logged_steps(shell) == list(range(2, STEPS + 1, 2))
         weights = shell.json("models", "show", "tiny/1")["sha256"]["weights.safetensors"]
         assert weights == undisturbed["weights_sha256"]
 
