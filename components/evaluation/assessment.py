@@ -7,7 +7,6 @@ from components.errors import UsageError
 from components.evaluation.cases import cases_of
 from components.evaluation.scoring import evaluate
 from components.inference.model import Device, Model
-from components.workspace import Workspace
 
 
 def assess(
@@ -42,5 +41,5 @@ def _log_report(model: Model, data: str, page: Path) -> None:
         from components.tracking.runs import TrackedRun
         from components.tracking.store import open_store
 
-        run = TrackedRun(open_store(Workspace.around()), model.run_id)
+        run = TrackedRun(open_store(None), model.run_id)
         run.log_file(f"report-{data}.html", page.read_bytes())

@@ -44,13 +44,9 @@ def run_sweep(
             say(f"Run {number} of {len(recipes)}: {variant}, seed {seed}")
             plan = Plan.make(workspace, models[variant], recipe, snapshot)
             version, _ = train_unless_done(workspace, registry, plan)
+            model, side = registry.load(version), recipe.validation.side_for(recipe.network)
             hazy, clear = (
-                evaluate(
-                    registry.load(version),
-                    some,
-                    recipe.validation.side_for(recipe.network),
-                    recipe.resources.device,
-                ).summary()
+                evaluate(model, some, side, recipe.resources.device).summary()
                 for some in (cases, clear_cases(cases))
             )
             scores = {key: hazy["model"][key] for key in ("psnr", "ssim")}

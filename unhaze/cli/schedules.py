@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -44,7 +43,7 @@ def set_schedule(
     overrides = training.overrides_of(assignments, workers)
     training.check_arguments(recipe, data, name, overrides, webhook)
     name, path = model_name(recipe, name), find_file(recipe, BUILT_IN, "recipe")
-    recipe = recipe if path.parent == BUILT_IN else str(Path(path).resolve())
+    recipe = recipe if path.parent == BUILT_IN else str(path.resolve())
     with _with_prefect() as workspace:
         from flows import schedules
 
