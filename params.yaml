@@ -15,12 +15,13 @@ split: {val: 0.1, test: 0.1, seed: 0}
 haze:
   seed: 0
   levels:
-    light: {density: [0.15, 0.6]}
-    medium: {density: [0.6, 1.2]}
-    dense: {density: [1.2, 2.2], weight: 0.6}
-  airlight: [0.7, 1.0]
+    light: {density: [0.1, 0.5], weight: 1.2}
+    medium: {density: [0.4, 1.0], weight: 1.5}
+    dense: {density: [1.0, 2.5], weight: 0.5}
+  airlight: [0.75, 1.0]
   tint: 0.08
-  patchy_share: 0.25
+  even_share: 0.65
+  patchy_share: 0.1
   noise: 0.015
   jpeg_share: 0.2
   jpeg_quality: [70, 98]

@@ -1,16 +1,13 @@
-"""How data preparation grows with the number of images.
+"""How data preparation grows with the number of images."""
 
-python -m benchmarks.data_scale [COUNT...]
-"""
-
-import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from benchmarks.measuring import Measurement, unhaze
+from benchmarks.measuring import command
+from benchmarks.rows import Row, span
 
 SIZE = (320, 240)
 OTS_SCENES, OTS_DENSITIES = 2061, 35
@@ -36,34 +33,20 @@ def write_ots_names(folder: Path) -> None:
             (folder / name).touch()
 
 
-def report(title: str, one: Measurement) -> None:
-    print(
-        f"| {title} | {one.seconds:.1f} | {one.cpu_seconds:.1f} | {one.peak_megabytes:.0f} |",
-        flush=True,
-    )
+def run(folder: Path) -> Iterator[Row]:
+    for count in (2_000, 20_000):
+        command(folder, "init", place := folder / str(count))
+        write_photos(place / "photos", range(count))
+        command(place, "data", "add", "photos", "photos")
+        yield _timed(f"`data prepare`, {count:,} photos", place, "data", "prepare")
+        write_photos(place / "photos", range(count, count + 10))
+        yield _timed("the same, and ten more", place, "data", "prepare")
+        yield _timed("nothing new", place, "data", "prepare")
+    write_ots_names(folder / "OTS")
+    title = f"`data add`, OTS's {OTS_SCENES * OTS_DENSITIES:,} names"
+    yield _timed(title, place, "data", "add", "ots", folder / "OTS")
 
 
-def main() -> None:
-    print("| Work | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|")
-    for count in [*map(int, sys.argv[1:])] or [2_000, 20_000]:
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            write_photos(folder / "photos", range(count))
-            unhaze(folder, "init")
-            unhaze(folder, "data", "add", "photos", "photos")
-            report(f"prepare {count:,} photos", unhaze(folder, "data", "prepare"))
-            write_photos(folder / "photos", range(count, count + 10))
-            report("the same, and ten more", unhaze(folder, "data", "prepare"))
-            report("nothing new", unhaze(folder, "data", "prepare"))
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_ots_names(folder / "OTS")
-        unhaze(folder, "init")
-        report(
-            f"add OTS's {OTS_SCENES * OTS_DENSITIES:,} names",
-            unhaze(folder, "data", "add", "ots", "OTS"),
-        )
-
-
-if __name__ == "__main__":
-    main()
+def _timed(title: str, folder: Path, *arguments: object) -> Row:
+    one = command(folder, *arguments)
+    return title, f"{span(one.seconds)}, {one.peak_megabytes:.0f} MB"

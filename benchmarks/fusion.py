@@ -15,7 +15,7 @@ from components.data.loading import load_dataset
 from components.data.preparation import current_snapshot
 from components.haze.fog import imgaug_fog
 from components.haze.scattering import scatter
-from components.inference.dehazer import Dehazer
+from components.inference.dehazer import DCP, Dehazer
 from components.metrics import psnr
 from components.pixels import Floats, to_bytes, to_floats
 from components.workspace import Workspace
@@ -74,7 +74,7 @@ def main() -> None:
     weathers = hazed(cases)
     print(f"PSNR in dB on {len(clear_cases(cases))} test scenes, {DRAWS} draws of each weather\n")
     print(f"| Model | {' | '.join(WEATHERS)} |\n{'|---' * (1 + len(WEATHERS))}|")
-    report("input", Dehazer(lambda pixels: pixels), weathers)
+    report("input", DCP.at(0), weathers)
     for reference in arguments.models:
         report(reference, find_model(reference).load(), weathers)
 

@@ -1,11 +1,14 @@
 """Timing a command as a user waits for it, with the memory of all its processes."""
 
+import json
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -15,8 +18,8 @@ from components.stack.processes import child_environment
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
-    cpu_seconds: float
     peak_megabytes: float
+    output: bytes
 
 
 def tree_megabytes(root: psutil.Process) -> float:
@@ -29,20 +32,28 @@ def tree_megabytes(root: psutil.Process) -> float:
     return total / 1e6
 
 
-def unhaze(folder: Path, *arguments: object) -> Measurement:
-    command = [sys.executable, "-m", "unhaze", *map(str, arguments)]
-    start, before, peak = time.perf_counter(), psutil.Process().cpu_times(), 0.0
-    with psutil.Popen(
-        command, cwd=folder, env=child_environment(), stdout=subprocess.DEVNULL
-    ) as process:
-        while True:
-            with suppress(psutil.TimeoutExpired):
-                if code := process.wait(0.2):
-                    raise SystemExit(f"{' '.join(command)} gave {code}")
-                break
+def command(folder: Path, *arguments: object) -> Measurement:
+    """`unhaze ARGUMENTS`, run in `folder`."""
+    start, peak, ended = time.perf_counter(), 0.0, threading.Event()
+
+    def watch(process: psutil.Process) -> None:
+        nonlocal peak
+        while not ended.wait(0.05 + (time.perf_counter() - start) / 20):
             peak = max(peak, tree_megabytes(process))
-    after = psutil.Process().cpu_times()
-    cpu = (
-        after.children_user + after.children_system - before.children_user - before.children_system
-    )
-    return Measurement(time.perf_counter() - start, cpu, peak)
+
+    with _start(folder, arguments) as process:
+        threading.Thread(target=watch, args=[process], daemon=True).start()
+        output, _ = process.communicate()
+    ended.set()
+    if process.returncode:
+        raise SystemExit(f"unhaze {' '.join(map(str, arguments))} gave {process.returncode}")
+    return Measurement(time.perf_counter() - start, peak, output)
+
+
+def json_of(folder: Path, *arguments: object) -> Any:
+    return json.loads(command(folder, *arguments, "--json").output)
+
+
+def _start(folder: Path, arguments: tuple[object, ...]) -> psutil.Popen:
+    line = [sys.executable, "-m", "unhaze", *map(str, arguments)]
+    return psutil.Popen(line, cwd=folder, env=child_environment(), stdout=subprocess.PIPE)

@@ -1,7 +1,6 @@
 """What a MODEL argument means: `NAME@ALIAS`, `NAME/7`, a bundle's path, `dcp` or `starter`."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from components.bundles import DESCRIPTION, Bundle
@@ -9,7 +8,7 @@ from components.errors import UsageError
 from components.inference.model import DCP_MODEL, Model
 from components.workspace import Workspace
 
-BUILT_IN = {"dcp": DCP_MODEL, "starter": replace(DCP_MODEL, name="starter")}
+STARTER = Path(__file__).with_name("starter")
 DEFAULT_MODEL = "starter"
 REGISTERED = re.compile(r"([\w-]+)(?:@([\w-]+)|/(\d+))")
 
@@ -22,16 +21,16 @@ def registered(reference: str) -> tuple[str, str]:
 
 
 def find_model(reference: str, workspace: Workspace | None = None) -> Model:
-    if reference in BUILT_IN:
-        return BUILT_IN[reference]
-    path = Path(reference).expanduser()
+    if reference == "dcp":
+        return DCP_MODEL
+    path = STARTER if reference == DEFAULT_MODEL else Path(reference).expanduser()
     is_registered = REGISTERED.fullmatch(reference)
     if (path / DESCRIPTION).exists() or (path.is_dir() and not is_registered):
         return Model.of(Bundle.read(path))
     if not is_registered:
         raise UsageError(
             f"There is no model '{reference}'. Give NAME@champion, NAME/7, a bundle's folder, "
-            f"{' or '.join(BUILT_IN)}."
+            "dcp or starter."
         )
     from components.tracking.registry import Registry
 

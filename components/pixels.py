@@ -47,6 +47,11 @@ def grey(image: Array) -> Array:
     return cast(Array, cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
 
 
+def saturated(image: Array, amount: float) -> Array:
+    """0 gives grey, and 1 the picture as it is."""
+    return cast(Array, cv2.transform(image, amount * np.eye(3) + (1 - amount) / 3))
+
+
 def spread(plane: Floats) -> Floats:
     """One channel as three. NumPy broadcasts over a last axis of three very slowly."""
     return cast(Floats, cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB))

@@ -50,32 +50,30 @@ def stretch(source: Sequence[int], target: Sequence[int]) -> Matrix:
     return as_matrix(geometry.stretch((source[0], source[1]), (target[0], target[1])))
 
 
-def thermal_input(infrared: Floats, matrix: Matrix, size: tuple[int, ...]) -> Bytes:
+def thermal_input(infrared: Floats, matrix: Matrix | None, size: tuple[int, ...]) -> Bytes:
     """Height x width x 2: the registered frame, and where there is one."""
-    if _is_blank(infrared):
+    if matrix is None or _is_blank(infrared):
         return np.zeros((size[0], size[1], 2), np.uint8)
     warped, mask = warp(infrared, np.array(matrix), (size[0], size[1]))
     return np.dstack([to_bytes(warped), mask * np.uint8(255)])
 
 
-def place_thermal(
+def find_placement(
     visible: Bytes, infrared: Floats, calibration: Calibration | None
-) -> tuple[Bytes, Placement]:
-    """The network's input for a frame as the camera gave it, and how it was put in place."""
+) -> tuple[Matrix | None, Placement]:
+    """Where a frame as the camera gave it lies in the visible one, and how that is known."""
     size = visible.shape[:2]
     if _is_blank(infrared):
-        return np.zeros((*size, 2), np.uint8), "blank"
+        return None, "blank"
     if calibration and (matrix := calibration.matrix_for(size, infrared.shape)):
-        return thermal_input(infrared, matrix, size), "calibrated"
+        return matrix, "calibrated"
     as_it_is, same_size = stretch(infrared.shape, size), infrared.shape == size
     if same_size and assess(visible, infrared, np.array(as_it_is)) >= SURELY_ALIGNED:
-        return thermal_input(infrared, as_it_is, size), "aligned"
+        return as_it_is, "aligned"
     if (fitted := register(visible, infrared).matrix) is not None:
-        return thermal_input(infrared, as_matrix(fitted), size), "registered"
+        return as_matrix(fitted), "registered"
     # Thermal matters most in haze too dense to register in, and equal sizes mean an aligned rig.
-    if same_size:
-        return thermal_input(infrared, as_it_is, size), "assumed"
-    return np.zeros((*size, 2), np.uint8), "unused"
+    return (as_it_is, "assumed") if same_size else (None, "unused")
 
 
 def _is_blank(infrared: Floats) -> bool:

@@ -20,7 +20,7 @@ from components.errors import UnhazeError
 from components.progress import say
 from components.stack.mlflow_server import local_mlflow
 from components.stack.prefect_server import configure_prefect, local_prefect, local_runner
-from components.stack.processes import LOOPBACK, Server, free_port
+from components.stack.processes import Server, free_port
 from components.stack.ray_cluster import OWN_RAY, local_ray, named_cluster
 from components.stack.record import StackRecord
 from components.workspace import Workspace
@@ -28,7 +28,7 @@ from serving.client import TOKEN_VARIABLE
 from serving.endpoint import ADDRESS_VARIABLE, DEFAULT_PORT, open_endpoint, url_of
 from serving.settings import serving_settings
 
-USUAL_PORTS = {"mlflow": 5000, "prefect": 4200, "endpoint": DEFAULT_PORT, "metrics": 8080}
+USUAL_PORTS = {"mlflow": 5000, "prefect": 4200, "endpoint": DEFAULT_PORT}
 SHARED = (
     "RAY_ADDRESS",
     "RAY_AUTH_TOKEN",
@@ -108,10 +108,8 @@ class Stack(ExitStack):
 
     def _start_ray(self) -> None:
         if not named_cluster():
-            port = free_port(self._ports["metrics"])
-            self._ray = self.enter_context(local_ray(port))
+            self._ray = self.enter_context(local_ray())
             os.environ["RAY_ADDRESS"] = os.environ[OWN_RAY] = self._ray.address
-            self._addresses["metrics"] = f"http://{LOOPBACK}:{port}/metrics"
         self._addresses["ray"] = os.environ["RAY_ADDRESS"]
 
     def _start_mlflow(self) -> None:

@@ -6,17 +6,19 @@ everything that is not a picture.
 
 import hmac
 import uuid
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Protocol
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, PlainTextResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from components.images import media_type
+from components.inference.dehazer import MAX_STRENGTH
 from serving.problems import answer_errors_as_problems, documented
 from serving.uploads import read_upload
 from serving.worker import Worker
@@ -25,6 +27,7 @@ PAGES = Path(__file__).with_name("pages")
 FILE = {"type": "string", "format": "binary"}
 FORM = {"type": "object", "properties": {"image": FILE, "infrared": FILE}, "required": ["image"]}
 BODY = {"image/*": {"schema": FILE}, "multipart/form-data": {"schema": FORM}}
+NO_TOKEN = documented({401: "No token, or a wrong one"})
 REFUSALS = {
     400: "The image is empty or corrupt",
     413: "Too many bytes or pixels",
@@ -38,13 +41,24 @@ class Directory(Protocol):
 
     async def readiness(self) -> dict[str, bool]: ...
     async def describe(self, name: str) -> dict[str, Any] | None: ...
+    async def metrics(self) -> str: ...
 
 
 def create_app(directory: Directory, token: str | None, worker: Worker | None = None) -> ASGIApp:
     # FastAPI's own documentation pages load their scripts from other hosts.
     app = FastAPI(title="Unhaze", version=version("unhaze"), docs_url=None, redoc_url=None)
     answer_errors_as_problems(app)
-    app.include_router(_model_routes(directory, token, worker))
+    authorised = Depends(_authoriser(token))
+    app.include_router(
+        _model_routes(directory, worker), dependencies=[authorised], responses=NO_TOKEN
+    )
+
+    @app.get(
+        "/metrics", dependencies=[authorised], response_class=PlainTextResponse, responses=NO_TOKEN
+    )
+    async def metrics() -> str:
+        """Requests, latency, queues and replicas, for Prometheus."""
+        return await directory.metrics()
 
     @app.get("/health/live")
     async def live() -> dict[str, str]:
@@ -67,7 +81,7 @@ def create_app(directory: Directory, token: str | None, worker: Worker | None = 
     return _with_request_ids(app)
 
 
-def _model_routes(directory: Directory, token: str | None, worker: Worker | None) -> APIRouter:
+def _authoriser(token: str | None) -> Callable[..., Awaitable[None]]:
     bearer = HTTPBearer(auto_error=False)
 
     async def authorise(
@@ -79,11 +93,11 @@ def _model_routes(directory: Directory, token: str | None, worker: Worker | None
             detail = "Send the token as 'Authorization: Bearer TOKEN'."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
-    routes = APIRouter(
-        prefix="/v1/models",
-        dependencies=[Depends(authorise)],
-        responses=documented({401: "No token, or a wrong one", 404: "No such model"}),
-    )
+    return authorise
+
+
+def _model_routes(directory: Directory, worker: Worker | None) -> APIRouter:
+    routes = APIRouter(prefix="/v1/models", responses=documented({404: "No such model"}))
 
     async def absent(name: str) -> HTTPException:
         names = ", ".join(await directory.readiness()) or "none"
@@ -116,13 +130,16 @@ def _model_routes(directory: Directory, token: str | None, worker: Worker | None
         name: str,
         request: Request,
         format: Annotated[str | None, Query(description="By default, the request's")] = None,
+        strength: Annotated[
+            float, Query(ge=0, le=MAX_STRENGTH, description="0 changes nothing")
+        ] = 1,
     ) -> Response:
         """Dehaze the image in the body, or the `image` and `infrared` files of a form."""
         if worker is None:
             raise await absent(name)
         if format is not None:
             media_type(format)
-        return await worker.answer(await read_upload(request, worker.max_bytes), format)
+        return await worker.answer(await read_upload(request, worker.max_bytes), format, strength)
 
     return routes
 

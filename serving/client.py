@@ -12,7 +12,10 @@ import httpx
 from components.errors import UnhazeError, UsageError
 from components.files import write_bytes
 from components.images import SUFFIXES
-from components.inference.batch import BatchResult, Job, check_inputs, run
+from components.inference.batch import BatchResult, check_inputs, run
+from components.inference.dehazer import checked_strength
+from components.inference.jobs import Job
+from components.video import is_clip
 
 TOKEN_VARIABLE = "UNHAZE_TOKEN"
 RETRY_SECONDS = 60
@@ -66,15 +69,18 @@ class Client(httpx.Client):
         return models
 
     def dehaze(
-        self, name: str, image: bytes, infrared: bytes | None = None, format: str | None = None
+        self,
+        name: str,
+        image: bytes,
+        infrared: bytes | None = None,
+        format: str | None = None,
+        strength: float = 1,
     ) -> httpx.Response:
         body: dict[str, Any] = {"content": image}
         if infrared is not None:
             body = {"files": {"image": image, "infrared": infrared}}
-        path, params = (
-            f"/v1/models/{quote(name, safe='')}/dehaze",
-            {"format": format} if format else {},
-        )
+        path = f"/v1/models/{quote(name, safe='')}/dehaze"
+        params = {"strength": strength} | ({"format": format} if format else {})
         return self._ask("POST", path, self._retry_seconds, params=params, **body)
 
     def _ask(self, method: str, path: str, patience: float, **request: Any) -> httpx.Response:
@@ -97,7 +103,8 @@ class Client(httpx.Client):
             pause = min(2 * pause, 2)
 
 
-def dehaze_remotely(jobs: list[Job], url: str, name: str | None) -> BatchResult:
+def dehaze_remotely(jobs: list[Job], url: str, name: str | None, strength: float) -> BatchResult:
+    checked_strength(strength)
     with Client(url) as client:
         inputs = {model["name"]: model["inputs"] for model in client.models()}
         chosen = next(iter(inputs)) if name is None and len(inputs) == 1 else name or ""
@@ -105,8 +112,10 @@ def dehaze_remotely(jobs: list[Job], url: str, name: str | None) -> BatchResult:
             raise UsageError(f"Name a model of {url} with --model: {', '.join(inputs) or 'none'}.")
 
         def work(job: Job) -> str | None:
+            if is_clip(job.source):
+                raise UnhazeError("an endpoint takes no clips; leave out --endpoint")
             files = job.source.read_bytes(), job.infrared.read_bytes() if job.infrared else None
-            reply = client.dehaze(chosen, *files, SUFFIXES.get(job.target.suffix.lower()))
+            reply = client.dehaze(chosen, *files, SUFFIXES.get(job.target.suffix.lower()), strength)
             write_bytes(job.target, reply.content)
             placement: str | None = reply.headers.get("X-Thermal")
             return placement

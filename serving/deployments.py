@@ -16,6 +16,7 @@ from components.errors import UnhazeError
 from components.inference.model import Model
 from serving.app import create_app
 from serving.client import require_token
+from serving.metrics import serve_metrics
 from serving.settings import ServingSettings
 from serving.worker import Worker
 
@@ -37,6 +38,9 @@ class ServeDirectory:
         handle = await asyncio.to_thread(serve.get_app_handle, MODEL_PREFIX + name)
         facts: dict[str, Any] = await handle.describe.remote()
         return facts
+
+    async def metrics(self) -> str:
+        return await asyncio.to_thread(serve_metrics)
 
 
 def deployed_models() -> dict[str, bool]:

@@ -22,7 +22,13 @@ def promote(
         model = registry.load(version)
         say(f"Proving {version} on {lasting_url() or 'a temporary replica'}")
         with open_endpoint(serving_settings(workspace)) as endpoint:
-            roll_out(endpoint, model, registry.load(champion) if champion else None)
+            _prove_beside(endpoint, model)
+            if lasting_url():
+                try:
+                    endpoint.serve({model.name: model}, front=True)
+                except UnhazeError:
+                    _restore(endpoint, model.name, registry.load(champion) if champion else None)
+                    raise
         if champion is None or champion.number != version.number:
             # Going back must not make the next rollback undo this one.
             patiently(lambda: registry.crown(version, None if back else champion))
@@ -42,20 +48,14 @@ def serve_champion(workspace: Workspace, registry: Registry, name: str) -> None:
                 _restore(endpoint, name, registry.load(champion) if champion else None)
 
 
-def roll_out(endpoint: Endpoint, model: Model, champion: Model | None) -> None:
-    """Prove `model` beside the champion, and then, on a lasting endpoint, give it the traffic."""
+def _prove_beside(endpoint: Endpoint, model: Model) -> None:
+    """Under a name of its own, so that no caller reaches a model that has not answered yet."""
     from serving.deployments import CANDIDATE
 
     try:
         endpoint.serve({model.name + CANDIDATE: model})
     finally:
         endpoint.deployer.remove(model.name + CANDIDATE)
-    if lasting_url():
-        try:
-            endpoint.serve({model.name: model}, front=True)
-        except UnhazeError:
-            _restore(endpoint, model.name, champion)
-            raise
 
 
 def _restore(endpoint: Endpoint, name: str, champion: Model | None) -> None:

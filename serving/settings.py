@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from components.images import MAX_PIXELS
 from components.settings import Settings, read_mapping, validated
 from components.workspace import Workspace
 
@@ -19,7 +20,7 @@ class ServingSettings(Settings):
     upscale_seconds: float = Field(3, ge=0)
     downscale_seconds: float = Field(120, ge=0)
     max_megabytes: float = Field(50, gt=0)
-    max_megapixels: float = Field(50, gt=0)
+    max_megapixels: float = Field(50, gt=0, le=MAX_PIXELS / 1e6)
     max_queued: int = Field(32, ge=1)
     timeout_seconds: float = Field(120, gt=0)
 

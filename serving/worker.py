@@ -26,10 +26,10 @@ class Worker:
         self.model = model
         self._dehazer = model.load("gpu" if settings.gpus_per_replica else "cpu")
         self.max_bytes = int(settings.max_megabytes * 1e6)
-        self._max_pixels = min(int(settings.max_megapixels * 1e6), self._dehazer.max_pixels)
+        self._max_pixels = int(settings.max_megapixels * 1e6)
         # Replicas are how an endpoint uses more cores. One picture at a time bounds their memory.
         self._thread = ThreadPoolExecutor(1)
-        self._answer(probe(), None)
+        self._answer(probe(), None, 1)
 
     def describe(self) -> dict[str, Any]:
         facts = self.model.describe()
@@ -37,17 +37,19 @@ class Worker:
         limits = {"max_bytes": self.max_bytes, "max_pixels": self._max_pixels}
         return {key: facts.get(key, {}) for key in shown} | {"limits": limits}
 
-    async def answer(self, upload: Upload, format: str | None) -> Response:
-        return await asyncio.wrap_future(self._thread.submit(self._answer, upload, format))
+    async def answer(self, upload: Upload, format: str | None, strength: float) -> Response:
+        return await asyncio.wrap_future(
+            self._thread.submit(self._answer, upload, format, strength)
+        )
 
-    def _answer(self, upload: Upload, format: str | None) -> Response:
+    def _answer(self, upload: Upload, format: str | None, strength: float) -> Response:
         start = time.perf_counter()
         picture = read(upload.image, self._max_pixels)
         infrared = None
         if upload.infrared is not None and self._dehazer.takes_thermal:
             infrared = read_thermal(upload.infrared, self._max_pixels)
         decoded = time.perf_counter()
-        result, placement = self._dehazer.picture(picture, infrared)
+        result, placement = self._dehazer.at(strength).picture(picture, infrared)
         dehazed = time.perf_counter()
         content = encode(result, format)
         spans = {

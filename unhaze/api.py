@@ -9,6 +9,7 @@ from components.catalogue import DEFAULT_MODEL, find_model
 from components.errors import UnhazeError
 from components.inference import batch
 from components.inference.dehazer import Dehazer
+from components.inference.jobs import plan
 from components.inference.model import Device
 
 __all__ = ["UnhazeError", "evaluate", "load", "predict"]
@@ -16,9 +17,9 @@ __all__ = ["UnhazeError", "evaluate", "load", "predict"]
 Location = str | PathLike[str]
 
 
-def load(model: Location = DEFAULT_MODEL, device: Device = "cpu") -> Dehazer:
+def load(model: Location = DEFAULT_MODEL, device: Device = "cpu", strength: float = 1) -> Dehazer:
     """A function from a hazy picture to a clear one, both uint8 RGB, height x width x 3."""
-    return find_model(str(model)).load(device)
+    return find_model(str(model)).load(device).at(strength)
 
 
 def predict(
@@ -28,11 +29,12 @@ def predict(
     *,
     infrared: Location | None = None,
     device: Device = "cpu",
+    strength: float = 1,
 ) -> batch.BatchResult:
-    """Dehaze files or folders. A file that fails is listed in the result; the rest go on."""
+    """Dehaze pictures, clips or folders. A file that fails is listed; the rest go on."""
     paths = [Path(inputs)] if isinstance(inputs, str | PathLike) else [*map(Path, inputs)]
-    jobs = batch.plan(paths, Path(output), Path(infrared) if infrared else None)
-    return batch.dehaze_files(jobs, load(model, device))
+    jobs = plan(paths, Path(output), Path(infrared) if infrared else None)
+    return batch.dehaze_files(jobs, load(model, device, strength))
 
 
 def evaluate(

@@ -17,6 +17,7 @@ from components.workspace.params import editing_params, read_params
 # the infrared paper's fog.
 THERMAL_HAZE = {
     "airlight": [0.6, 1.0],
+    "patchy_share": 0.25,
     "levels": {
         "light": {"density": [0.3, 1.2], "weight": 0.7},
         "medium": {"density": [1.2, 3.0]},

@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 
 from components.pixels import Floats, spread
 
+# The direction in which real haze is tinted: by dust at one end, by fine particles at the other.
+YELLOW_TO_BLUE = np.array([-1, 0, 1.2])
+
 
 def scatter(image: Floats, transmission: Floats, airlight: ArrayLike) -> Floats:
     """`transmission` is height x width; `airlight` is one brightness or an RGB colour."""

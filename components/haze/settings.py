@@ -11,10 +11,11 @@ from components.settings import Range, Settings, Share
 class Level(Settings):
     """For `fog`, density is opacity; otherwise it is the optical depth of the farthest point.
 
-    `ground` is scattering over open, level ground, whatever the picture shows.
+    `distance` leaves the nearest point clear. `ground` is scattering over open, level ground,
+    whatever the picture shows. `smoke` drifts in banks, and its density is a mean.
     """
 
-    model: Literal["scattering", "ground", "fog"] = "scattering"
+    model: Literal["scattering", "distance", "ground", "fog", "smoke"] = "scattering"
     density: Range
     weight: float = Field(1, gt=0)
 
@@ -24,6 +25,7 @@ class HazeSettings(Settings):
     levels: dict[Annotated[str, Field(pattern=NAME_PATTERN)], Level] = Field(min_length=1)
     airlight: Range
     tint: Share
+    even_share: Share
     patchy_share: Share
     noise: Share
     jpeg_share: Share

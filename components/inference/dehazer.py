@@ -6,30 +6,43 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from components.errors import UsageError
-from components.images import MAX_PIXELS, ImageTooLarge, Picture, thermal_plane
-from components.inference.field import apply_field, finite
+from components.images import Picture, thermal_plane
+from components.inference.field import apply_field, at_strength
 from components.inference.runtimes import Runtime
-from components.models.configs import NetworkConfig
+from components.inference.steadying import CELLS, Steadier
+from components.inference.tiles import dehaze_in_tiles
+from components.models.configs import FFAConfig, NetworkConfig
 from components.models.dcp import dcp_field
-from components.pixels import Bytes, Floats, resize, to_bytes, to_floats
-from components.thermal import DOUBTS, Calibration, Placement, place_thermal
+from components.pixels import Bytes, Floats, resize, to_floats
+from components.thermal import DOUBTS, Calibration, Placement, find_placement, thermal_input
 
-# A network that works on every pixel holds about 1.5 kB for each.
-MAX_DIRECT_PIXELS = 4_200_000
+MAX_STRENGTH = 2
+
+
+def checked_strength(strength: float) -> float:
+    if not 0 <= strength <= MAX_STRENGTH:
+        raise UsageError(f"The strength is from 0 to {MAX_STRENGTH}, not {strength}.")
+    return strength
 
 
 @dataclass(frozen=True)
 class Dehazer:
-    _restore: Callable[..., Bytes]
-    max_pixels: int = MAX_PIXELS
-    # Whether one picture is too little work for several cores, so that they should take one each.
+    # From the picture, and any thermal frame, to a field; or, if not `is_light`, to the result.
+    _estimate: Callable[..., NDArray[Any]]
+    # One picture is then too little work for several cores, so they should take one each.
     is_light: bool = True
     takes_thermal: bool = False
     calibration: Calibration | None = None
+    strength: float = 1
+
+    def at(self, strength: float) -> "Dehazer":
+        """0 changes nothing, 1 is the model's own result, and 2 is twice its change."""
+        return replace(self, strength=checked_strength(strength))
 
     def __call__(self, image: Bytes, infrared: NDArray[Any] | None = None) -> Bytes:
         """`image` is uint8 RGB, H x W x 3. `infrared` is the thermal camera's frame as it came."""
@@ -43,16 +56,26 @@ class Dehazer:
             warnings.warn(f"Doubtful pair: {DOUBTS[placement]}", stacklevel=2)
         return result.pixels
 
-    def restore(self, pixels: Bytes, thermal: Bytes | None = None) -> Bytes:
+    def restore(
+        self, pixels: Bytes, thermal: Bytes | None = None, steadier: Steadier | None = None
+    ) -> Bytes:
         """`thermal` is registered already. A model that takes none ignores it."""
-        height, width = pixels.shape[:2]
-        if height * width > self.max_pixels:
-            raise ImageTooLarge(f"{width}x{height} is over this model's {self.max_pixels:,} pixels")
-        if not self.takes_thermal:
-            return self._restore(pixels)
-        if thermal is None:
+        if not self.is_light:
+            return self._restore_directly(pixels, steadier)
+        if self.takes_thermal and thermal is None:
             raise UsageError("This model needs an infrared frame with each image.")
-        return self._restore(pixels, thermal)
+        inputs = [thermal] if self.takes_thermal else []
+        field = at_strength(self._estimate(pixels, *inputs), self.strength)
+        return apply_field(pixels, steadier(pixels, field) if steadier else field, *inputs)
+
+    def _restore_directly(self, pixels: Bytes, steadier: Steadier | None) -> Bytes:
+        result = self._estimate(pixels)
+        cv2.addWeighted(result, self.strength, pixels, 1 - self.strength, 0, dst=result)
+        if steadier is None:
+            return result
+        after, before = (resize(to_floats(one), CELLS, CELLS) for one in (result, pixels))
+        drift = steadier(pixels, after - before) - (after - before)
+        return apply_field(result, np.dstack([np.ones_like(drift), drift]))
 
     def picture(
         self, picture: Picture, infrared: Floats | None
@@ -60,31 +83,22 @@ class Dehazer:
         """Also gives how the thermal frame was put in place, if one was used."""
         thermal, placement = None, None
         if infrared is not None and self.takes_thermal:
-            thermal, placement = place_thermal(picture.pixels, infrared, self.calibration)
+            matrix, placement = find_placement(picture.pixels, infrared, self.calibration)
+            thermal = thermal_input(infrared, matrix, picture.pixels.shape)
         return replace(picture, pixels=self.restore(picture.pixels, thermal)), placement
 
 
-def _by_prior(pixels: Bytes) -> Bytes:
-    return apply_field(pixels, *dcp_field(pixels))
-
-
-DCP = Dehazer(_by_prior)
+DCP = Dehazer(dcp_field)
 
 
 def network_dehazer(
     config: NetworkConfig, runtime: Runtime, calibration: Calibration | None = None
 ) -> Dehazer:
-    if size := config.working_size:
-        restore, thermal = partial(_by_field, runtime, size), "infrared" in config.inputs
-        return Dehazer(restore, takes_thermal=thermal, calibration=calibration)
-    return Dehazer(partial(_directly, runtime), MAX_DIRECT_PIXELS, is_light=False)
+    if isinstance(config, FFAConfig):
+        return Dehazer(partial(dehaze_in_tiles, runtime, config), is_light=False)
+    estimate = partial(_field_of, runtime, config.thumbnail)
+    return Dehazer(estimate, takes_thermal="infrared" in config.inputs, calibration=calibration)
 
 
-def _by_field(runtime: Runtime, size: tuple[int, int], pixels: Bytes, *thermal: Bytes) -> Bytes:
-    field = runtime(*(to_floats(resize(one, *size)) for one in (pixels, *thermal)))
-    heat = [(field[..., 6:], one[..., 0]) for one in thermal]
-    return apply_field(pixels, field[..., :3], field[..., 3:6], *heat)
-
-
-def _directly(runtime: Runtime, pixels: Bytes) -> Bytes:
-    return to_bytes(finite(runtime(to_floats(pixels))))
+def _field_of(runtime: Runtime, side: int, *inputs: Bytes) -> Floats:
+    return runtime(*(to_floats(resize(one, side, side)) for one in inputs))[0]

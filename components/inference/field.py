@@ -1,4 +1,7 @@
-"""Applying a small gain and offset field to a picture of any size."""
+"""Applying a small field to a picture of any size.
+
+A field is h x w x 6: gain and offset for RGB in [0, 1]. A fusion model adds a thermal gain.
+"""
 
 import cv2
 import numpy as np
@@ -16,32 +19,35 @@ def finite(output: Floats) -> Floats:
     return output
 
 
-def apply_field(
-    pixels: Bytes, gain: Floats, offset: Floats, thermal: tuple[Floats, Bytes] | None = None
-) -> Bytes:
-    """gain * pixels + offset, with both fields (h x w x 3, for [0, 1]) enlarged bilinearly.
+def at_strength(field: Floats, strength: float) -> Floats:
+    """The field that changes each pixel `strength` times as much."""
+    scaled = field * np.float32(strength)
+    scaled[..., :3] += 1 - strength
+    return scaled
 
-    `thermal` is one more field, and the plane (height x width) that it multiplies.
-    """
+
+def apply_field(pixels: Bytes, field: Floats, thermal: Bytes | None = None) -> Bytes:
+    """gain * pixels + offset + thermal gain * thermal, with the field enlarged bilinearly."""
     height, width = pixels.shape[:2]
-    field_rows = len(gain)
+    field_rows = len(field)
+    gain, offset, *thermal_gain = np.split(finite(field), field.shape[2] // 3, 2)
     gains, offsets, *thermal_gains = (
-        cv2.resize(finite(field), (width, field_rows)).reshape(field_rows, -1)
-        for field in (gain, offset * np.float32(255), *(thermal[:1] if thermal else ()))
+        cv2.resize(part, (width, field_rows)).reshape(field_rows, -1)
+        for part in (gain, offset * np.float32(255), *thermal_gain)
     )
     position = np.clip((np.arange(height) + 0.5) * field_rows / height - 0.5, 0, field_rows - 1)
+    # Enlarging downwards is a product with a few rows of the field.
+    weights = np.maximum(1 - np.abs(position[:, None] - np.arange(field_rows)), 0, dtype=np.float32)
     source = pixels.reshape(height, -1)
     result = np.empty_like(source)
     rows = max(1, STRIP_PIXELS // width)
     for top in range(0, height, rows):
         strip = slice(top, top + rows)
-        first, last = int(position[strip][0]), min(int(position[strip][-1]) + 2, field_rows)
-        # Enlarging downwards is a product with a few rows of the field.
-        distance = np.abs(position[strip, None] - np.arange(first, last))
-        weights = np.maximum(1 - distance, 0).astype(np.float32)
-        scaled = (weights @ gains[first:last]) * source[strip]
-        if thermal:
-            heat = cv2.cvtColor(thermal[1][strip], cv2.COLOR_GRAY2RGB).reshape(scaled.shape)
-            scaled += (weights @ thermal_gains[0][first:last]) * heat
-        cv2.add(scaled, weights @ offsets[first:last], dst=result[strip], dtype=cv2.CV_8U)
+        near = slice(int(position[top]), int(position[strip][-1]) + 2)
+        shares, scaled = weights[strip, near], source[strip].astype(np.float32)
+        scaled *= shares @ gains[near]
+        if thermal is not None:
+            heat = cv2.cvtColor(thermal[strip, :, 0], cv2.COLOR_GRAY2RGB).reshape(scaled.shape)
+            scaled += (shares @ thermal_gains[0][near]) * heat
+        cv2.add(scaled, shares @ offsets[near], dst=result[strip], dtype=cv2.CV_8U)
     return result.reshape(pixels.shape)

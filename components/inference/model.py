@@ -7,6 +7,7 @@ from components.bundles import GRAPH, Bundle
 from components.inference.dehazer import DCP, Dehazer, network_dehazer
 from components.inference.runtimes import onnx_runtime, torch_runtime
 from components.metrics.objectives import Objective
+from components.models.configs import FieldConfig
 
 Device = Literal["cpu", "gpu"]
 
@@ -30,7 +31,8 @@ class Model:
             return DCP
         config, calibration = self.bundle.description.network, self.bundle.description.calibration
         if device == "cpu":
-            runtime = onnx_runtime(self.bundle.files[GRAPH], 1 if config.working_size else threads)
+            is_light = isinstance(config, FieldConfig)
+            runtime = onnx_runtime(self.bundle.files[GRAPH], 1 if is_light else threads)
         else:
             from components.bundles.packing import unpack
             from components.models.devices import place, require_cuda

@@ -1,7 +1,7 @@
-"""The two ways to execute a network's graph. Both map float32 H x W x C arrays to one."""
+"""The two ways to execute a network's graph. Both take and give float32 H x W x C arrays."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from components.pixels import Floats
 if TYPE_CHECKING:
     from torch import nn
 
-Runtime = Callable[..., Floats]
+Runtime = Callable[..., list[Floats]]
 
 
 def onnx_runtime(graph: bytes, threads: int = 0) -> Runtime:
@@ -26,10 +26,10 @@ def onnx_runtime(graph: bytes, threads: int = 0) -> Runtime:
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     names = [tensor.name for tensor in session.get_inputs()]
 
-    def run(*images: Floats) -> Floats:
+    def run(*images: Floats) -> list[Floats]:
         batches = (np.ascontiguousarray(image.transpose(2, 0, 1)[None]) for image in images)
-        (output,) = session.run(None, dict(zip(names, batches, strict=True)))
-        return cast(Floats, np.ascontiguousarray(output[0].transpose(1, 2, 0)))
+        outputs = session.run(None, dict(zip(names, batches, strict=True)))
+        return [np.ascontiguousarray(output[0].transpose(1, 2, 0)) for output in outputs]
 
     return run
 
@@ -41,8 +41,10 @@ def torch_runtime(graph: "nn.Module") -> Runtime:
     device = next(graph.parameters()).device
 
     @torch.inference_mode()
-    def run(*images: Floats) -> Floats:
+    def run(*images: Floats) -> list[Floats]:
         batches = (torch.from_numpy(image).to(device)[None].permute(0, 3, 1, 2) for image in images)
-        return cast(Floats, graph(*batches)[0].permute(1, 2, 0).contiguous().cpu().numpy())
+        result = graph(*batches)
+        outputs = result if isinstance(result, tuple) else [result]
+        return [output[0].permute(1, 2, 0).contiguous().cpu().numpy() for output in outputs]
 
     return run

@@ -8,6 +8,13 @@ from components.models.edges import EdgeStrength
 
 # The weights of SeAFusion (Tang et al., 2022), whose loss Eq. 5 is. The paper gives none.
 FUSION_WEIGHTS = (1, 10)
+# About 35 dB. Past it, a sample is good enough and must not take all the gradient.
+ERROR_FLOOR = 3e-4
+
+
+def log_error(output: Tensor, clear: Tensor) -> Tensor:
+    """Falls as the mean PSNR rises, so thin haze counts as much as dense haze."""
+    return ((output - clear).square().mean((1, 2, 3)) / ERROR_FLOOR).log1p().mean()
 
 
 class Reconstruction(nn.Module):

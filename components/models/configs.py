@@ -8,20 +8,13 @@ from components.settings import Settings
 
 
 class BaseConfig(Settings):
-    # Whether the graph takes any height and width.
-    free_size: ClassVar[bool] = True
-
     @property
     def inputs(self) -> tuple[str, ...]:
         return ("image",)
 
-    @property
-    def working_size(self) -> tuple[int, int] | None:
-        """The size at which a network that predicts a field sees every picture."""
-        return None
-
 
 class FFAConfig(BaseConfig):
+    groups: ClassVar[int] = 3
     name: Literal["ffa"] = "ffa"
     width: int = Field(64, ge=16, multiple_of=16)
     blocks: int = Field(19, ge=1)
@@ -29,17 +22,24 @@ class FFAConfig(BaseConfig):
     # a far better start.
     skip: Literal["plain", "normalised"] = "plain"
 
-
-class FieldConfig(BaseConfig):
-    thumbnail: int = Field(128, ge=32, multiple_of=32)
+    @property
+    def reach(self) -> int:
+        """How many pixels away an input can change the output, other than through a mean."""
+        return self.groups * (2 * self.blocks + 1) + 3
 
     @property
-    def working_size(self) -> tuple[int, int]:
-        return self.thumbnail, self.thumbnail
+    def means_shape(self) -> tuple[int, int, int]:
+        """One global mean for each block and each group."""
+        return self.groups * (self.blocks + 1), 1, self.width
+
+
+class FieldConfig(BaseConfig):
+    """A network that sees every picture at one working size, and predicts a field."""
+
+    thumbnail: int = Field(128, ge=32, multiple_of=32)
 
 
 class SwiftConfig(FieldConfig):
-    free_size: ClassVar[bool] = False
     name: Literal["swift"] = "swift"
     width: int = Field(16, ge=4, multiple_of=4)
 

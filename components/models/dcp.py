@@ -19,7 +19,7 @@ def _dark_channel(image: Floats) -> Floats:
     return cast(Floats, cv2.erode(darkest, np.ones((PATCH, PATCH), np.uint8)))
 
 
-def dcp_field(pixels: Bytes) -> tuple[Floats, Floats]:
+def dcp_field(pixels: Bytes) -> Floats:
     """The gain and offset that undo the haze, at the working size."""
     image = to_floats(shrink(pixels, WORKING_SIDE))
     darkness = _dark_channel(image).ravel()
@@ -29,4 +29,4 @@ def dcp_field(pixels: Bytes) -> tuple[Floats, Floats]:
     rough = 1 - np.float32(HAZE_REMOVED) * _dark_channel(image / airlight)
     transmission = guided_filter(grey(image), rough, radius=2 * PATCH, epsilon=1e-3)
     gain = np.repeat(1 / np.clip(transmission, MIN_TRANSMISSION, 1)[..., None], 3, axis=2)
-    return gain.astype(np.float32), (airlight * (1 - gain)).astype(np.float32)
+    return np.concatenate([gain, airlight * (1 - gain)], 2, dtype=np.float32)

@@ -34,13 +34,14 @@ def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
-    # Emulated bfloat16 is far slower than float32 on a CPU; only matrix units make it pay.
-    return torch.bfloat16 if torch.cpu._is_amx_tile_supported() else torch.float32
+    # On a CPU that has to emulate it, bfloat16 is far slower than float32.
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def keep_freed_memory() -> None:
-    """By default glibc hands each large tensor back to the kernel, which then has to zero it anew
-    in every step."""
+def tune_for_training() -> None:
+    """Process-wide settings for steps that all have one shape."""
+    torch.backends.cudnn.benchmark = True
+    # By default glibc hands each large tensor back to the kernel, which must zero it in every step.
     if platform.libc_ver()[0] == "glibc":
         for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, 2**30)

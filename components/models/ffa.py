@@ -2,11 +2,10 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from components.models.configs import FFAConfig
 from components.models.network import Network
-
-GROUPS = 3
 
 
 def _conv(inputs: int, outputs: int) -> nn.Conv2d:
@@ -22,6 +21,25 @@ def _gate(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     )
 
 
+class Means:
+    """Takes the global means of one pass, in order.
+
+    `shared` (1 x C x count x 1) stands in for them, except where it is NaN.
+    """
+
+    def __init__(self, shared: Tensor | None = None) -> None:
+        self._shared = shared
+        self.taken: list[Tensor] = []
+
+    def __call__(self, features: Tensor) -> Tensor:
+        mean = functional.adaptive_avg_pool2d(features, 1)
+        if self._shared is not None:
+            given = self._shared.narrow(2, len(self.taken), 1)
+            mean = torch.where(given.isnan(), mean, given)
+        self.taken.append(mean)
+        return mean
+
+
 class Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -30,10 +48,19 @@ class Block(nn.Module):
         self.channel_gate = _gate(width, width // 8, width)
         self.pixel_gate = _gate(width, width // 8, 1)
 
-    def forward(self, features: Tensor) -> Tensor:
+    def forward(self, features: Tensor, mean: Means) -> Tensor:
         update = self.conv2(features + self.conv1(features).relu_())
-        update = update * self.channel_gate(update.mean((2, 3), keepdim=True))
+        update = update * self.channel_gate(mean(update))
         return torch.addcmul(features, update, self.pixel_gate(update))
+
+
+class Group(nn.ModuleList):
+    def forward(self, features: Tensor, mean: Means) -> Tensor:
+        *blocks, closing = self
+        update = features
+        for block in blocks:
+            update = block(update, mean)
+        return torch.add(features, closing(update))
 
 
 class FFANet(Network):
@@ -48,22 +75,37 @@ class FFANet(Network):
         self.register_buffer("std", torch.tensor([0.14, 0.15, 0.152]).view(1, 3, 1, 1), False)
         self.stem = _conv(3, width)
         self.groups = nn.ModuleList(
-            nn.Sequential(*(Block(width) for _ in range(config.blocks)), _conv(width, width))
-            for _ in range(GROUPS)
+            Group([*(Block(width) for _ in range(config.blocks)), _conv(width, width)])
+            for _ in range(config.groups)
         )
-        self.group_gate = _gate(GROUPS * width, width // 16, GROUPS * width)
+        self.group_gate = _gate(config.groups * width, width // 16, config.groups * width)
         self.pixel_gate = _gate(width, width // 8, 1)
         self.head = nn.Sequential(_conv(width, width), _conv(width, 3))
 
-    def forward(self, image: Tensor) -> Tensor:
+    def forward(self, image: Tensor, mean: Means | None = None) -> Tensor:
+        mean = mean or Means()
         normalised = (image - self.mean) / self.std
         features = self.stem(normalised)
         results = []
         for group in self.groups:
-            features = features + group(features)
+            features = group(features, mean)
             results.append(features)
-        means = torch.cat([result.mean((2, 3), keepdim=True) for result in results], 1)
-        weights = self.group_gate(means).chunk(GROUPS, 1)
+        weights = self.group_gate(torch.cat([*map(mean, results)], 1)).chunk(len(results), 1)
         fused = results[0] * weights[0] + results[1] * weights[1] + results[2] * weights[2]
         residual: Tensor = self.head(fused * self.pixel_gate(fused))
         return residual + (normalised if self.skips_normalised else image)
+
+    def graph(self) -> nn.Module:
+        return Tileable(self)
+
+
+class Tileable(nn.Module):
+    """Also takes and gives the global means, so that a picture's tiles can share them."""
+
+    def __init__(self, network: FFANet) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, image: Tensor, shared: Tensor) -> tuple[Tensor, Tensor]:
+        mean = Means(shared)
+        return self.network(image, mean), torch.cat(mean.taken, 2)

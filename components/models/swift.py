@@ -4,6 +4,8 @@ The scattering model inverts to clear = gain * hazy + offset, and both vary slow
 predicts them from a thumbnail of the whole picture.
 """
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,10 +14,12 @@ from components.models.configs import SwiftConfig
 from components.models.network import FieldNetwork
 
 MAX_LOG_GAIN = 3.0
+CUES = 16
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
-    conv = nn.Conv2d(inputs, outputs, 3, stride, padding=1)
+    # Zero padding would draw a frame around a picture of fog.
+    conv = nn.Conv2d(inputs, outputs, 3, stride, padding=1, padding_mode="replicate")
     nn.init.kaiming_normal_(conv.weight, a=1)
     return nn.Sequential(conv, nn.ReLU(inplace=True))
 
@@ -30,56 +34,93 @@ class Residual(nn.Module):
         return features + update
 
 
+class Context(nn.Module):
+    """The light and the haze's density are facts of the whole picture."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mix = nn.Sequential(
+            nn.Conv2d(2 * width, width, 1), nn.ReLU(inplace=True), nn.Conv2d(width, 2 * width, 1)
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        summary = torch.cat([features.mean((2, 3), True), features.amax((2, 3), True)], 1)
+        scale, shift = self.mix(summary).chunk(2, 1)
+        return torch.addcmul(shift, features, 2 * scale.sigmoid())
+
+
 class FieldNet(nn.Module):
     """Thumbnail (N x 3 x T x T) to gain and offset (N x 6 x T/4 x T/4)."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        widths = [2 * width, 3 * width, 4 * width]
-        self.stem = _layer(3, width, stride=2)
+        widths = [2 * width, 3 * width, 4 * width, 4 * width]
+        self.stem = nn.Conv2d(3, width, 4, 4)
+        self.entry = _layer(width + CUES, widths[0])
         self.down = nn.ModuleList(
-            nn.Sequential(_layer(inputs, outputs, stride=2), Residual(outputs))
-            for inputs, outputs in zip([width + 3, *widths], widths, strict=False)
+            nn.Sequential(_layer(inputs, outputs, stride=2), Context(outputs), Residual(outputs))
+            for inputs, outputs in pairwise(widths)
         )
-        self.context = nn.Sequential(
-            nn.Conv2d(2 * widths[-1], 8 * width, 1),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(8 * width, widths[-1] + 3, 1),
-        )
-        self.bottom = Residual(widths[-1])
         self.narrow = nn.ModuleList(
             nn.Conv2d(inputs, outputs, 1)
             for inputs, outputs in zip(widths[:0:-1], widths[-2::-1], strict=True)
         )
         self.up = nn.ModuleList(_layer(outputs, outputs) for outputs in widths[-2::-1])
-        self.head = nn.Conv2d(widths[0], 4, 3, padding=1)
-        for parameter in self.head.parameters():
+        self.head, self.colour = nn.Conv2d(widths[0], 2, 1), nn.Conv2d(widths[-1], 5, 1)
+        for parameter in (*self.head.parameters(), *self.colour.parameters()):
             nn.init.zeros_(parameter)
 
     def forward(self, thumbnail: Tensor) -> Tensor:
-        features = torch.cat([self.stem(4 * thumbnail - 2), _priors(thumbnail)], 1)
+        cues, mean, veil = _cues(thumbnail)
+        detail = thumbnail - functional.interpolate(mean, scale_factor=4.0)
+        features = self.entry(torch.cat([self.stem(16 * detail).abs(), cues], 1))
         skips = []
         for stage in self.down:
-            features = stage(features)
             skips.append(features)
-        summary = torch.cat([features.mean((2, 3), True), features.amax((2, 3), True)], 1)
-        context = self.context(summary)
-        features = self.bottom(features + context[:, 3:])
-        for narrow, layer, skip in zip(self.narrow, self.up, skips[-2::-1], strict=True):
+            features = stage(features)
+        summary = features.mean((2, 3), True)
+        for narrow, layer, skip in zip(self.narrow, self.up, skips[::-1], strict=True):
             features = layer(skip + functional.interpolate(narrow(features), scale_factor=2.0))
         # The field multiplies every pixel, so it keeps full precision under autocast.
-        output = self.head(features).float()
-        gain = (MAX_LOG_GAIN * torch.tanh(output[:, :1] / MAX_LOG_GAIN)).exp()
-        airlight = 0.85 + 0.1 * (context[:, :3].float() + output[:, 1:])
+        with torch.autocast(thumbnail.device.type, enabled=False):
+            drive, light = self.head(features.float()).chunk(2, 1)
+            level, tinted, tint = self.colour(summary.float()).split([1, 1, 3], 1)
+        gain = (MAX_LOG_GAIN * torch.tanh(drive / MAX_LOG_GAIN)).exp()
+        # The airlight has one hue for the whole picture. Local ones would show as blotches.
+        grey = veil.mean(1, True)
+        airlight = (
+            grey + 0.1 * (level + 0.3 * light) + tinted.sigmoid() * (veil - grey) + 0.01 * tint
+        )
         return torch.cat([gain.expand_as(airlight), airlight * (1 - gain)], 1)
 
 
-def _priors(thumbnail: Tensor) -> Tensor:
-    """The classic cues to haze, at half size: dark channel, bright channel and saturation."""
-    darkest = -functional.max_pool2d(-thumbnail.amin(1, True), 2)
-    brightest = functional.max_pool2d(thumbnail.amax(1, True), 2)
-    dark_channel = -functional.max_pool2d(-darkest, 5, 1, 2)
-    return torch.cat([4 * dark_channel - 1.5, 4 * brightest - 3, 6 * (brightest - darkest) - 1], 1)
+def _cues(thumbnail: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The classic cues to haze in each cell of 4 x 4 pixels, and its mean colour."""
+    mean = functional.avg_pool2d(thumbnail, 4)
+    darkest = -functional.max_pool2d(-thumbnail, 4).amax(1, True)
+    brightest = functional.max_pool2d(thumbnail, 4)
+    contrast = (brightest - mean).mean(1, True)
+    grey = mean.mean(1, True)
+    rows = torch.linspace(-1, 1, mean.shape[2], device=mean.device)[:, None].expand_as(grey)
+    haziness = (darkest + 0.01) ** 4 / (contrast + 0.003)
+    veil = (mean * haziness).sum((2, 3), True) / haziness.sum((2, 3), True)
+    floors = [-functional.max_pool2d(-darkest, 3, 1, 1)]
+    floors.append(-functional.max_pool2d(-floors[0], 3, 1, 1))
+    floors.append(darkest.amin((2, 3), True))
+    cues = [
+        *((darkest - floor + 0.01).log() + 3 for floor in floors[1:]),
+        (floors[1] - floors[2] + 0.01).log() + 3,
+        6 * floors[1] - 1.5,
+        (8 * floors[2] - 1.5).expand_as(grey),
+        4 * (mean - veil),
+        4 * grey - 2,
+        10 * (mean - grey),
+        4 * darkest - 1.5,
+        (darkest + 0.02).log() + 1.5,
+        (contrast + 0.002).log() + 3.5,
+        rows,
+    ]
+    return torch.cat(cues, 1), mean, veil
 
 
 class Swift(FieldNetwork):

@@ -29,9 +29,7 @@ def judge(
         return Decision(False, "it or the champion was trained on every validation scene", {})
     cases = some_scenes(unseen, limits.scenes)
     cases += clear_cases(cases) if champion else []
-    sides = [limits.side_for(model.bundle.description.network) for model in models if model.bundle]
-    side = min(filter(None, sides), default=None)
-    challenger, *rival = (evaluate(model, cases, side) for model in models)
+    challenger, *rival = (evaluate(model, cases, limits.max_side) for model in models)
     return decide(challenger, rival[0] if rival else None)
 
 

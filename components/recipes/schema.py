@@ -8,7 +8,6 @@ from components.metrics.objectives import Objective
 from components.models.configs import NetworkConfig
 from components.settings import Range, Settings, Share
 
-MAX_DIRECT_SIDE = 2048
 Decay = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -19,8 +18,14 @@ class SampleSettings(Settings):
     max_side: int | None = Field(None, ge=16)
     rotate: bool = False
     jitter: Share = 0
+    # The share of scenes that get black shadows and steep middle tones.
+    punchy_share: Share = 0
     # The share of scenes whose blacks are deepened, for a camera whose clear frames look veiled.
     deepened_share: Share = 0
+    # The share of scenes that are put before a sky or a wall, at depths that are then known.
+    staged_share: Share = 0
+    # The share of samples taken in poor light: the haze is darkened with the scene.
+    dim_share: Share = 0
     clear_share: Share = 0
     # The shares of samples whose thermal frame is blank, covers only a part, or is a little off.
     thermal_blank: Share = 0.1
@@ -50,23 +55,24 @@ class ContrastSettings(Settings):
 class LossSettings(Settings):
     objective: Objective = "clear"
     l1: float = Field(1, ge=0)
+    psnr: float = Field(0, ge=0)
     gradient: float = Field(0, ge=0)
     consistency: float = Field(0, ge=0)
     contrast: ContrastSettings = ContrastSettings()
 
     @model_validator(mode="after")
     def _has_a_target(self) -> Self:
-        if not self.l1:
-            raise ValueError("l1 must be above 0: the other terms only regularise it")
+        if not (self.l1 or self.psnr):
+            raise ValueError("l1 or psnr must be above 0: the other terms only regularise it")
         return self
 
 
 class OptimiserSettings(Settings):
+    name: Literal["adamw", "muon"] = "adamw"
     lr: float = Field(1e-4, gt=0)
     betas: tuple[Decay, Decay] = (0.9, 0.999)
     weight_decay: float = Field(0, ge=0)
     warmup: Share = 0
-    min_warmup_steps: int = Field(1, ge=1)
     clip_norm: float | None = Field(None, gt=0)
 
 
@@ -83,12 +89,6 @@ class ValidationSettings(Settings):
     times: int = Field(10, ge=1)
     scenes: int = Field(100, ge=1)
     max_side: int | None = Field(None, ge=16)
-
-    def side_for(self, network: NetworkConfig) -> int | None:
-        """A network that works on every pixel has a limit, which must not end a long run."""
-        if network.working_size:
-            return self.max_side
-        return min(self.max_side or MAX_DIRECT_SIDE, MAX_DIRECT_SIDE)
 
 
 class ResourceSettings(Settings):
@@ -124,6 +124,8 @@ class Recipe(Settings):
     def _fusion_has_thermal(self) -> Self:
         if self.losses.objective == "fusion" and "infrared" not in self.network.inputs:
             raise ValueError("the fusion objective needs a network that takes thermal, such as ipr")
+        if self.losses.objective == "fusion" and self.losses.psnr:
+            raise ValueError("losses.psnr is against the clear image, unlike the fusion objective")
         return self
 
     def contrasts_at(self, step: int) -> bool:

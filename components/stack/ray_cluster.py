@@ -38,7 +38,7 @@ def is_local() -> bool:
 
 
 @contextmanager
-def local_ray(metrics_port: int = 0) -> Iterator[Server]:
+def local_ray() -> Iterator[Server]:
     """Launch a Ray that only this process and its children hold the token for."""
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
     # Not in the workspace: Ray's socket paths must stay under 107 bytes.
@@ -63,7 +63,6 @@ def local_ray(metrics_port: int = 0) -> Iterator[Server]:
             tethered(
                 "components.stack.ray_head",
                 name,
-                str(metrics_port),
                 cwd=folder,
                 env=env,
                 output=output,

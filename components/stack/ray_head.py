@@ -1,4 +1,4 @@
-"""`python -m components.stack.ray_head FOLDER METRICS_PORT` holds a one-machine Ray open."""
+"""`python -m components.stack.ray_head FOLDER` holds a one-machine Ray open."""
 
 import os
 import signal
@@ -17,7 +17,6 @@ if __name__ == "__main__":
         include_dashboard=False,
         log_to_driver=False,
         object_store_memory=2**29,
-        _metrics_export_port=int(sys.argv[2]) or None,
         _temp_dir=str(folder),
     )
     # Nothing here is worth a slow, orderly exit: the tether ends Ray's other processes.

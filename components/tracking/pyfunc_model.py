@@ -26,7 +26,8 @@ class DehazingModel(PythonModel):
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
         inputs: Any = model_input if isinstance(model_input, dict) else {"image": model_input}
         columns = [inputs[name] for name in ("image", "infrared") if name in inputs]
-        return np.stack([self._dehazer(*frames) for frames in zip(*columns, strict=True)])
+        dehazer = self._dehazer.at((params or {}).get("strength", 1))
+        return np.stack([dehazer(*frames) for frames in zip(*columns, strict=True)])
 
 
 set_model(DehazingModel())

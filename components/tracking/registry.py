@@ -171,7 +171,7 @@ class Registry:
 def _save_pyfunc(bundle: Bundle, scratch: Path) -> Path:
     from mlflow.models import ModelSignature
     from mlflow.pyfunc import save_model
-    from mlflow.types import Schema, TensorSpec
+    from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
 
     pixels, shape = np.dtype(np.uint8), (-1, -1, -1, 3)
     inputs = pictures = Schema([TensorSpec(pixels, shape)])
@@ -188,7 +188,9 @@ def _save_pyfunc(bundle: Bundle, scratch: Path) -> Path:
             str(scratch / "model"),
             python_model=str(Path(__file__).with_name("pyfunc_model.py")),
             artifacts={"bundle": str(scratch / "bundle")},
-            signature=ModelSignature(inputs, pictures),
+            signature=ModelSignature(
+                inputs, pictures, ParamSchema([ParamSpec("strength", "double", 1.0)])
+            ),
             pip_requirements=[f"{name}=={installed(name)}" for name in libraries],
         )
     return scratch / "model"

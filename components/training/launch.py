@@ -14,6 +14,7 @@ from components.tracking.registry import Registry, Version
 from components.tracking.runs import search_runs
 from components.training.plan import Plan
 from components.versions.history import History
+from components.versions.snapshot import Snapshot
 from components.workspace import Workspace
 
 
@@ -26,12 +27,16 @@ def plan_training(
     *,
     refresh: bool = True,
 ) -> Plan:
-    """New source files are taken in first, unless an older data version is checked out."""
     loaded, name = load_recipe(recipe, overrides), model_name(recipe, name)
+    return Plan.make(workspace, name, loaded, training_snapshot(workspace, data, refresh=refresh))
+
+
+def training_snapshot(workspace: Workspace, data: str, *, refresh: bool = True) -> Snapshot:
+    """New source files are taken in first, unless an older data version is checked out."""
     if refresh and History(workspace).is_pinned:
         say("Using the checked-out data version. `unhaze data prepare` returns to the sources.")
         refresh = False
-    return Plan.make(workspace, name, loaded, current_snapshot(workspace, data, refresh=refresh))
+    return current_snapshot(workspace, data, refresh=refresh)
 
 
 def train_anew(workspace: Workspace, registry: Registry, plan: Plan) -> Version:

@@ -1,4 +1,4 @@
-"""A training scene as other cameras, and other skies, would show it."""
+"""A clear training scene in a random look, and under haze."""
 
 from typing import cast
 
@@ -8,30 +8,46 @@ import numpy as np
 from components.haze.noise import smooth_noise
 from components.haze.scattering import scatter
 from components.haze.settings import HazeSettings
-from components.pixels import Bytes, to_bytes, to_floats
+from components.haze.synthesis import Weather
+from components.pixels import Bytes, Floats, to_bytes, to_floats
+from components.recipes.schema import SampleSettings
+from components.training.tones import deepened, is_daylit, is_night, jittered, punchy
 
-DAYLIGHT = 170
 MAX_THIN_DENSITY = 3
+CLOUD_SHARE = 0.5
+MIN_EXPOSURE = 0.3
 
 
-def jittered(pixels: Bytes, amount: float, rng: np.random.Generator) -> Bytes:
-    """Under another exposure, white balance and saturation."""
-    gamma, exposure, saturation = np.exp(rng.uniform(-amount, amount, 3) * [1, 0.5, 1])
-    balance = np.exp(rng.uniform(-amount, amount, 3) / 4)
-    levels = np.linspace(0, 1, 256)[:, None] ** gamma * exposure * balance
-    toned = cv2.LUT(pixels, to_bytes(levels.astype(np.float32)).reshape(1, 256, 3))
-    return cast(Bytes, cv2.transform(toned, saturation * np.eye(3) + (1 - saturation) / 3))
+class Looks:
+    def __init__(self, settings: SampleSettings, haze: HazeSettings) -> None:
+        self._settings, self._haze, self._thin_haze = settings, haze, thin_haze(haze)
 
-
-def is_daylit(pixels: Bytes) -> bool:
-    return bool(pixels[: len(pixels) // 4].mean() > DAYLIGHT)
-
-
-def deepened(pixels: Bytes, rng: np.random.Generator) -> Bytes:
-    """With true blacks, and perhaps a darker exposure."""
-    black = np.quantile(pixels[::4, ::4], 0.005) / 255 * rng.uniform(0.7, 1)
-    levels = ((np.linspace(0, 1, 256) - black).clip(0) / (1.001 - black)) ** rng.uniform(0.8, 1.6)
-    return cast(Bytes, cv2.LUT(pixels, to_bytes(levels.astype(np.float32)[None])))
+    def draw(
+        self,
+        clear: Bytes,
+        depth: Floats | None,
+        count: int,
+        untouched: bool,
+        rng: np.random.Generator,
+    ) -> list[Bytes]:
+        """The scene in one random look: first clear, then under `count` draws of haze."""
+        settings = self._settings
+        if rng.random() < settings.punchy_share and not is_night(clear):
+            clear = punchy(clear, rng)
+        if settings.jitter:
+            clear = jittered(clear, settings.jitter, rng)
+        # Untouched samples are few, and must show what other cameras' clear pictures look like.
+        deep = rng.random() < settings.deepened_share * (1 + untouched)
+        if deep := deep and (untouched or is_daylit(clear)):
+            clear = deepened(clear, rng)
+        weather = Weather.over(clear, depth, self._thin_haze if deep else self._haze, rng)
+        pictures = [clear, *(weather.draw() for _ in range(count))]
+        if deep and rng.random() < CLOUD_SHARE:
+            pictures = under_cloud(pictures, rng)
+        if rng.random() < settings.dim_share:
+            exposure = rng.uniform(MIN_EXPOSURE, 1)
+            pictures = [cast(Bytes, cv2.convertScaleAbs(one, alpha=exposure)) for one in pictures]
+        return pictures
 
 
 def thin_haze(haze: HazeSettings) -> HazeSettings:

@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader, default_convert
 from components.data.dataset import DataSet, some_scenes
 from components.errors import UnhazeError
 from components.inference.dehazer import DCP
-from components.models.devices import keep_freed_memory
+from components.models.devices import tune_for_training
 from components.parallel import thread_map
 from components.recipes import Recipe
 from components.training.checkpoints import Checkpoints
@@ -53,9 +53,8 @@ def train(
 ) -> Trainer:
     """Go on from the latest checkpoint, until the last step or until the observer says stop."""
     torch.set_num_threads(cpus)
-    torch.backends.cudnn.benchmark = True
     cv2.setNumThreads(1)
-    keep_freed_memory()
+    tune_for_training()
     group, steps = Group(), recipe.train.steps
     trainer = Trainer(recipe, pretrained, device)
     if state := group.from_leader(checkpoints.latest() if group.leads else None):

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from components.losses.contrast import ContrastLoss
-from components.losses.reconstruction import Reconstruction
+from components.losses.reconstruction import Reconstruction, log_error
 from components.models.devices import place
 from components.recipes.schema import LossSettings
 
@@ -30,6 +30,8 @@ class Objective:
         output = student(batch["hazy"], *thermal).float()
         heat = thermal[0][:, :1] if settings.objective == "fusion" else None
         terms = {"l1": (settings.l1, self._reconstruction.intensity(output, clear, heat))}
+        if settings.psnr:
+            terms["log_error"] = settings.psnr, log_error(output, clear)
         if settings.gradient:
             terms["gradient"] = (
                 settings.gradient,

@@ -146,9 +146,7 @@ def _finish(
         trained_on=sorted(seen | (plan.initial.trained_on if plan.initial else set())),
     )
     cases = some_scenes(data.val, PICTURED_SCENES)[:PICTURED_CASES]
-    picture = before_and_after(
-        Model.of(bundle).load(), cases, plan.recipe.validation.side_for(plan.recipe.network)
-    )
+    picture = before_and_after(Model.of(bundle).load(), cases, plan.recipe.validation.max_side)
     run.log_file("before-after.jpg", encode(picture, "JPEG"))
     run.log_metrics([(best.step, {f"best/{score_name}": best.score})])
     run.set_tags({"best.weights": best.role, "weights.sha256": bundle.weights_sha256})

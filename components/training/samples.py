@@ -5,7 +5,7 @@ number of workers, sees the very same data.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, cast
 
 import cv2
@@ -17,11 +17,11 @@ from components.data.dataset import DataSet
 from components.haze.synthesis import Weather
 from components.pixels import Array, Bytes, resize
 from components.recipes.schema import Recipe, SampleSettings
-from components.training import looks
+from components.training.looks import Looks
 from components.training.scenes import SceneStore
+from components.training.staging import staged
 from components.training.thermal_faults import imperfect
 
-CLOUD_SHARE = 0.5
 Restorer = Callable[[Bytes, Bytes | None], Bytes]
 
 
@@ -68,7 +68,7 @@ class Batches(Dataset[dict[str, NDArray[Any]]]):
         cache_share: float = 1,
     ) -> None:
         self._data, self._recipe, self._restorers = data, recipe, restorers
-        self._thin_haze = looks.thin_haze(data.haze)
+        self._looks = Looks(recipe.samples, data.haze)
         share = recipe.train.batch // workers
         self._positions = range(rank * share, (rank + 1) * share)
         budget = int(recipe.samples.cache_mb * 2**20 * cache_share)
@@ -91,26 +91,21 @@ class Batches(Dataset[dict[str, NDArray[Any]]]):
 
         whole = self._store.clear(example)
         window = Window(whole.shape, settings, rng)
-        clear = window.cut(whole)
-        if settings.jitter and not example.hazy:
-            clear = looks.jittered(clear, settings.jitter, rng)
+        depth = self._store.depth(example)
+        clear, depth = window.cut(whole), None if depth is None else window.cut(depth)
         untouched = rng.random() < settings.clear_share
-        # Clear samples are few, and must show what other cameras' clear pictures look like.
-        share = 0 if example.hazy else settings.deepened_share * (1 + untouched)
-        deep = bool(share) and rng.random() < share and (untouched or looks.is_daylit(clear))
-        clear = looks.deepened(clear, rng) if deep else clear
+        count = 1 + max(bool(losses.consistency), losses.contrast.other_densities * contrast)
+        if example.hazy:
+            given = rng.permutation(len(example.hazy))[:count].tolist()
+            views = [window.cut(self._store.hazy(example, index)) for index in given]
+            if missing := count - len(views):
+                weather = Weather.over(clear, depth, self._data.haze, rng)
+                views += [weather.draw() for _ in range(missing)]
+        else:
+            if depth is None and not example.thermal and rng.random() < settings.staged_share:
+                clear, depth = staged(clear, partial(self._any_photo, rng), rng)
+            clear, *views = self._looks.draw(clear, depth, count, untouched, rng)
 
-        others = max(bool(losses.consistency), losses.contrast.other_densities * contrast)
-        given = rng.permutation(len(example.hazy))[: 1 + others].tolist()
-        views = [window.cut(self._store.hazy(example, index)) for index in given]
-        if missing := 1 + others - len(views):
-            depth = self._store.depth(example)
-            depth = None if depth is None else window.cut(depth)
-            weather = Weather.over(clear, depth, self._thin_haze if deep else self._data.haze, rng)
-            views += [weather.draw() for _ in range(missing)]
-
-        if deep and rng.random() < CLOUD_SHARE:
-            clear, *views = looks.under_cloud([clear, *views], rng)
         hazy = clear if untouched else views[0]
         sample = {"clear": clear, "hazy": hazy}
         sample |= {f"other{index}": view for index, view in enumerate(views[1:])}
@@ -124,6 +119,10 @@ class Batches(Dataset[dict[str, NDArray[Any]]]):
                 f"restored{i}": restore(hazy, thermal) for i, restore in enumerate(self._restorers)
             }
         return {key: window.turn(pixels) for key, pixels in sample.items()}
+
+    def _any_photo(self, rng: np.random.Generator) -> Bytes:
+        whole = self._store.clear(self._data.train[rng.integers(len(self._data.train))])
+        return Window(whole.shape, self._recipe.samples, rng).cut(whole)
 
 
 @lru_cache(maxsize=4)

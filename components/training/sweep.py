@@ -15,7 +15,7 @@ from components.recipes.sweeps import Sweep
 from components.stack.ray_cluster import ray_session
 from components.tracking.registry import Registry
 from components.tracking.runs import TrackedRun
-from components.training.launch import plan_training, train_unless_done
+from components.training.launch import train_unless_done, training_snapshot
 from components.training.plan import Plan
 from components.workspace import Workspace
 
@@ -32,9 +32,7 @@ def run_sweep(
         for variant, own in sweep.variants.items()
     }
     models = {variant: checked_name(f"{name}-{variant}", "model") for variant in sweep.variants}
-    snapshot = plan_training(
-        workspace, sweep.recipe, data, name, {**sweep.set, **overrides}
-    ).snapshot
+    snapshot = training_snapshot(workspace, data)
     if not (cases := load_dataset(snapshot).test):
         raise UsageError(f"'{data}' has no test scenes to compare the variants on.")
     registry = Registry(workspace)
@@ -44,7 +42,7 @@ def run_sweep(
             say(f"Run {number} of {len(recipes)}: {variant}, seed {seed}")
             plan = Plan.make(workspace, models[variant], recipe, snapshot)
             version, _ = train_unless_done(workspace, registry, plan)
-            model, side = registry.load(version), recipe.validation.side_for(recipe.network)
+            model, side = registry.load(version), recipe.validation.max_side
             hazy, clear = (
                 evaluate(model, some, side, recipe.resources.device).summary()
                 for some in (cases, clear_cases(cases))

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
+from torch.optim import Optimizer
 
 from components.inference.model import Model
 from components.losses.contrast import ContrastLoss
@@ -14,6 +15,8 @@ from components.losses.extractor import create_extractor
 from components.models.devices import compute_dtype, place
 from components.models.factory import create_network
 from components.recipes import Recipe
+from components.recipes.schema import OptimiserSettings
+from components.training.muon import Muon, suits_muon
 from components.training.objective import Batch, Objective
 from components.training.teacher import Teacher
 
@@ -39,6 +42,18 @@ class Best:
     weights: Weights = field(default_factory=dict)
 
 
+def _optimisers(parameters: list[nn.Parameter], settings: OptimiserSettings) -> list[Optimizer]:
+    matrices = [one for one in parameters if settings.name == "muon" and suits_muon(one)]
+    taken = set(matrices)
+    adamw = torch.optim.AdamW(
+        [one for one in parameters if one not in taken],
+        betas=settings.betas,
+        weight_decay=settings.weight_decay,
+        fused=True,
+    )
+    return [adamw, Muon(matrices, settings.weight_decay)] if matrices else [adamw]
+
+
 class Trainer:
     def __init__(self, recipe: Recipe, pretrained: Pretrained, device: torch.device) -> None:
         self.recipe, self.device = recipe, device
@@ -59,12 +74,7 @@ class Trainer:
         self._objective = Objective(recipe.losses, self.teacher.network, contrast, device)
 
         self._parameters = list(self.student.parameters())
-        self._optimiser = torch.optim.AdamW(
-            self._parameters,
-            betas=recipe.optimiser.betas,
-            weight_decay=recipe.optimiser.weight_decay,
-            fused=True,
-        )
+        self._optimisers = _optimisers(self._parameters, recipe.optimiser)
         self._dtype = compute_dtype(recipe.resources.precision, device)
         self._scaler = torch.GradScaler(device.type, enabled=self._dtype == torch.float16)
         self._replicated: nn.Module = self.student
@@ -77,7 +87,7 @@ class Trainer:
     def learning_rate(self) -> float:
         """A linear warm-up, then a cosine to zero."""
         settings, steps = self.recipe.optimiser, self.recipe.train.steps
-        warmup = min(1, (self.step + 1) / max(settings.min_warmup_steps, settings.warmup * steps))
+        warmup = min(1, (self.step + 1) / max(1, settings.warmup * steps))
         return settings.lr * warmup * (1 + math.cos(math.pi * self.step / steps)) / 2
 
     def train_on(self, pixels: Batch) -> dict[str, Tensor]:
@@ -89,13 +99,16 @@ class Trainer:
         }
         with torch.autocast(self.device.type, self._dtype, enabled=self._dtype != torch.float32):
             terms = self._objective(self._replicated, batch, self.recipe.contrasts_at(self.step))
-        self._optimiser.zero_grad()
+        self.student.zero_grad()
         self._scaler.scale(terms["loss"]).backward()  # type: ignore[no-untyped-call]
         if clip_norm := self.recipe.optimiser.clip_norm:
-            self._scaler.unscale_(self._optimiser)
+            for optimiser in self._optimisers:
+                self._scaler.unscale_(optimiser)
             nn.utils.clip_grad_norm_(self._parameters, clip_norm, foreach=True)
-        self._optimiser.param_groups[0]["lr"] = self.learning_rate
-        self._scaler.step(self._optimiser)
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = self.learning_rate
+            self._scaler.step(optimiser)
         self._scaler.update()
         self.teacher.update(self.step)
         self.step += 1
@@ -110,7 +123,7 @@ class Trainer:
             "step": self.step,
             "student": self.student.state_dict(),
             "teacher": self.teacher.network.state_dict(),
-            "optimiser": self._optimiser.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
             "scaler": self._scaler.state_dict(),
             "best": vars(self.best),
         }
@@ -119,6 +132,7 @@ class Trainer:
         self.step, self.best = state["step"], Best(**state["best"])
         self.student.load_state_dict(state["student"])
         self.teacher.network.load_state_dict(state["teacher"])
-        self._optimiser.load_state_dict(state["optimiser"])
+        for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
         if state["scaler"]:
             self._scaler.load_state_dict(state["scaler"])

@@ -19,7 +19,7 @@ def validate(trainer: Trainer, cases: list[Case], group: Group) -> dict[str, flo
     ]
     rows = []
     for case in cases[group.rank :: group.size]:
-        hazy, clear, thermal = case.load(recipe.validation.side_for(recipe.network))
+        hazy, clear, thermal = case.load(recipe.validation.max_side)
         results = (dehazer.restore(hazy, thermal) for dehazer in dehazers)
         rows.append([objective_score(objective, result, clear, thermal) for result in results])
     columns = zip(*(row for share in group.gather(rows) for row in share), strict=True)

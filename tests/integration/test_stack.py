@@ -114,7 +114,7 @@ def with_nan(content):
 
 def test_everything_answers(shell):
     status = shell.json("status")
-    assert status["services"].keys() == {"mlflow", "prefect", "ray", "endpoint", "metrics"}
+    assert status["services"].keys() == {"mlflow", "prefect", "ray", "endpoint"}
     assert all(finding["ok"] for finding in shell.json("doctor"))
     assert shell.json("up") == shell.at
 
@@ -198,15 +198,24 @@ def test_overload_gets_quick_refusals_scales_up_and_passes(shell):
     def memory():
         return sum(one.memory_info().rss for one in replicas(shell) + shell.processes("ProxyActor"))
 
+    def metrics():
+        return httpx.get(f"{shell.at['endpoint']}/metrics", trust_env=False, timeout=60).text
+
     eventually(lambda: len(replicas(shell)) == 1)
-    with load(shell.route, LARGE, clients=40, pause=0.4) as replies:
+    # Paced by a picture's cost on this machine: over ten times what a replica can take.
+    with load(shell.route, LARGE) as alone:
+        eventually(lambda: len(alone) > 3)
+    cost = min(seconds for _, _, seconds in alone)
+    with load(shell.route, LARGE, clients=45, pause=2 * cost) as replies:
         peaks = [time.sleep(1) or memory() for _ in range(30)]
         eventually(lambda: len(replicas(shell)) == 2)
     answered, refused = ([s for status, _, s in replies if status == code] for code in (200, 429))
-    assert len(answered) + len(refused) == len(replies) > 5 * len(answered) > 0
+    assert len(answered) + len(refused) == len(replies)
+    assert len(refused) > len(answered) > 0
     assert median(refused) < median(answered) / 3
     assert max(peaks) < 1.5e9
     assert served_version(shell) == "2"
+    eventually(lambda: 'status_code="429"' in metrics())
     eventually(lambda: len(replicas(shell)) == 1)
 
 

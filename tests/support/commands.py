@@ -26,7 +26,7 @@ MARK = "UNHAZE_TEST_SHELL"
 TINY = """\
 extends: swift-cpu
 network: {width: 4, thumbnail: 32}
-samples: {crop: 32}
+samples: {crop: 32, staged_share: 0}
 optimiser: {lr: 5e-3}
 train: {steps: 150, batch: 4}
 validation: {times: 2}

@@ -79,6 +79,8 @@ def random_network(config, seed=0):
     network = create_network(config)
     for parameter in network.parameters():
         parameter.data += 0.02 * torch.randn_like(parameter)
+    if config.name == "swift":
+        network.field.head.bias.data[0] = 0.3
     return network
 
 

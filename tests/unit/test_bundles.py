@@ -86,7 +86,7 @@ def test_importing_runs_no_code(tmp_path):
 def test_an_export_goes_from_picture_to_picture_and_replaces_nothing(bundle, tmp_path):
     export_model(bundle, tmp_path)
     pixels = photo(0, 128, 256)
-    result = onnx_runtime((tmp_path / WHOLE_GRAPH).read_bytes())(to_floats(pixels))
+    (result,) = onnx_runtime((tmp_path / WHOLE_GRAPH).read_bytes())(to_floats(pixels))
     assert psnr(to_bytes(result), Model.of(Bundle.read(tmp_path)).load()(pixels)) > 45
     with pytest.raises(UsageError, match="holds a model"):
         export_model(bundle, tmp_path)

@@ -47,10 +47,21 @@ def test_denser_levels_hide_more():
     assert scores[0] > scores[1] + 1 > scores[2] + 2
 
 
+def test_distance_haze_spares_the_nearest_point_and_is_as_bright_as_the_sky():
+    depth = np.linspace(1, 0.4, 40, dtype="f4")[:, None].repeat(8, 1)
+    clear = np.where(depth > 0.8, 170, 20).astype(np.uint8)[..., None].repeat(3, 2)
+    plain = {"noise": 0, "tint": 0, "jpeg_share": 0, "patchy_share": 0}
+    hazy = weather(0, clear, depth, **plain).draw(Level(model="distance", density=(3, 3)))
+    assert (hazy[0, 0, 0], hazy[-1, 0, 0]) == (170, 20)
+    assert hazy[16, 0, 0] > 100
+
+
 def test_real_depth_decides_the_transmission():
     depth = np.tile(np.array([0.1, 1], "f4"), (4, 1))
     plain = {"noise": 0, "tint": 0, "jpeg_share": 0, "patchy_share": 0, "airlight": (1, 1)}
-    hazy = weather(0, np.zeros((4, 2, 3), np.uint8), depth, **plain).draw(Level(density=(2, 2)))
+    hazy = weather(0, np.zeros((4, 2, 3), np.uint8), depth, even_share=0, **plain).draw(
+        Level(density=(2, 2))
+    )
     np.testing.assert_allclose(hazy[..., 0] / 255, 1 - np.exp(-2 * depth), atol=1 / 255)
 
 

@@ -72,8 +72,9 @@ def test_every_parameter_of_ipr_learns():
 @pytest.mark.parametrize("name", ["ffa", "ipr"])
 def test_onnx_matches_pytorch_at_other_sizes(bundles, name, size):
     inputs = [one[0].permute(1, 2, 0).numpy() for one in inputs_for(SMALL[name], *size)]
-    expected = torch_runtime(random_network(SMALL[name]).graph())(*inputs)
-    actual = onnx_runtime(bundles[name].files[GRAPH])(*inputs)
+    inputs += [np.full(SMALL[name].means_shape, np.nan, "f4")] if name == "ffa" else []
+    expected = torch_runtime(random_network(SMALL[name]).graph())(*inputs)[0]
+    actual = onnx_runtime(bundles[name].files[GRAPH])(*inputs)[0]
     np.testing.assert_allclose(actual, expected, atol=2e-3)
 
 

@@ -5,9 +5,10 @@ from PIL import Image
 
 import unhaze
 from components.errors import UsageError
+from components.inference.model import Model
 from components.metrics import psnr
-from components.models.configs import IPRConfig
-from components.thermal import Calibration, place_thermal, stretch
+from components.models.configs import FFAConfig, IPRConfig, SwiftConfig
+from components.thermal import Calibration, find_placement, stretch, thermal_input
 from tests.support.pictures import hazed, heat, photo, random_bundle, save, write_thermal_pairs
 
 VISIBLE = photo(3, 150, 200)
@@ -19,6 +20,25 @@ def fusion(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "fusion"
     random_bundle(IPRConfig(thumbnail=32)).write(folder)
     return folder
+
+
+def place_thermal(visible, infrared, calibration):
+    matrix, placement = find_placement(visible, infrared, calibration)
+    return thermal_input(infrared, matrix, visible.shape), placement
+
+
+@pytest.mark.parametrize("config", [SwiftConfig(width=8), FFAConfig(width=16, blocks=1)])
+def test_strength_scales_the_change(config):
+    dehaze, pixels = Model.of(random_bundle(config)).load(), hazed(VISIBLE) // 2 + 40
+    none, half, full = (dehaze.at(share)(pixels).astype(float) - pixels for share in (0, 0.5, 1))
+    assert not none.any()
+    assert np.abs(half - full / 2).max() <= 1 < np.abs(full).mean()
+
+
+@pytest.mark.parametrize("strength", [-0.1, 2.1, float("nan")])
+def test_a_strength_out_of_range_is_refused(strength):
+    with pytest.raises(UsageError, match="from 0 to 2"):
+        unhaze.load("dcp", strength=strength)
 
 
 def test_a_folder_keeps_its_names_and_formats_and_a_bad_file_stops_nothing(tmp_path):

@@ -9,7 +9,9 @@ TEXT = "# légère\nextends: swift-cpu\noptimiser:\n  lr: 1e-4\n"
 
 @pytest.mark.parametrize("path", sorted(BUILT_IN.glob("*.yaml")), ids=lambda path: path.stem)
 def test_built_in_recipes_run_where_their_name_says(path):
-    assert (load_recipe(path.stem).resources.device == "cpu") == path.stem.endswith("-cpu")
+    assert (load_recipe(path.stem).resources.device == "cpu") == path.stem.endswith(
+        ("-cpu", "starter")
+    )
 
 
 @pytest.mark.parametrize("path", sorted(BUILT_IN_SWEEPS.glob("*.yaml")), ids=lambda path: path.stem)

@@ -8,6 +8,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from components.errors import UnhazeError
 from components.inference.dehazer import DCP
+from components.metrics import psnr
 from components.training.checkpoints import Checkpoints
 from components.training.loop import Diverged
 from components.training.samples import Batches
@@ -42,7 +43,7 @@ def test_the_teacher_is_a_moving_average_whose_decay_warms_up():
 def test_training_learns_to_dehaze(data, tmp_path):
     observer = Observer()
     trainer = run(tiny_recipe(steps=60), data, tmp_path, observer)
-    assert trainer.best.score > 17
+    assert trainer.best.score > 3 + max(psnr(*case.load()[:2]) for case in data.val)
     assert (
         observer.points[60]["train/learning_rate"]
         < observer.points[10]["train/learning_rate"] / 100

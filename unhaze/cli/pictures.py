@@ -17,20 +17,25 @@ def predict(
     output: Output,
     model: Annotated[str | None, typer.Option(help=f"{MODEL_HELP} [default: starter]")] = None,
     endpoint: Annotated[str | None, typer.Option(help="Send the pictures to this URL.")] = None,
-    ir: Annotated[Path | None, typer.Option(help="The thermal frame, or a folder of them.")] = None,
+    ir: Annotated[
+        Path | None, typer.Option(help="The thermal frame or clip, or a folder of frames.")
+    ] = None,
+    strength: Annotated[float, typer.Option(help="From 0, no change, to 2.")] = 1,
     device: OnDevice = DeviceName.cpu,
     as_json: Json = False,
 ) -> None:
-    """Dehaze pictures."""
+    """Dehaze pictures and video clips."""
     from unhaze import api
 
     if endpoint:
-        from components.inference.batch import plan
+        from components.inference.jobs import plan
         from serving.client import dehaze_remotely
 
-        result = dehaze_remotely(plan(inputs, output, ir), endpoint, model)
+        result = dehaze_remotely(plan(inputs, output, ir), endpoint, model, strength)
     else:
-        result = api.predict(inputs, output, model or "starter", infrared=ir, device=device.value)
+        result = api.predict(
+            inputs, output, model or "starter", infrared=ir, device=device.value, strength=strength
+        )
     text = f"Dehazed {len(result.written)} into {output}"
     text += f"; {len(result.failed)} failed" if result.failed else ""
     report(as_json, vars(result), text, failed=bool(result.failed))

@@ -52,7 +52,10 @@ def scan(root: Path, layout: str | None = None) -> Scan:
         kept = [photo for photo in photos if layout or photo.hint in PHOTO_ROLES]
     else:
         _refuse_ambiguity(root, matches[chosen])
-        kept = [photo for photo in photos if photo in matches[chosen].partners]
+        partners = matches[chosen].partners
+        # A photo that is called clear can do without a depth map: it gets plausible depth.
+        optional = Role.CLEAR if chosen == "depth" and partners else None
+        kept = [photo for photo in photos if photo in partners or photo.role is optional]
     if not kept:
         raise UsageError(
             f"{root} has no scene of layout {chosen}: it holds {_inventory(entries)}. "

@@ -120,7 +120,9 @@ def _field(output: Tensor, image: Tensor, veil: Tensor, heat: Tensor, trust: Ten
     """Gain, offset and thermal gain. Brightness and detail are restored separately, so that
     noise need not be amplified where only the brightness can be known."""
     drives = torch.cat([output[:, :1], output[:, :1] + output[:, 5:6]], 1)
-    gain, detail_gain = (MAX_LOG_GAIN * torch.sigmoid(drives - 1)).exp().chunk(2, 1)
+    # A gain below 1 adds haze, so it is made hard to reach. A floor would stop all learning there.
+    log_gains = MAX_LOG_GAIN * torch.tanh(functional.leaky_relu(drives + 0.7, 0.1) / MAX_LOG_GAIN)
+    gain, detail_gain = log_gains.exp().chunk(2, 1)
     # Only what the haze has hidden may be made up, so a picture with none stays as it is.
     opacity = 1 - 1 / gain
     guess = 0.3 * output[:, 1:2] + 0.1 * output[:, 2:5]

@@ -13,5 +13,5 @@ losses:
     dcp: true
 optimiser: {lr: 1e-4}
 train: {steps: 500000, batch: 2, ema_decay: 0.999}
-validation: {times: 100}
+validation: {times: 100, max_side: 1024}
 resources: {device: gpu}

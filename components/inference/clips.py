@@ -1,0 +1,48 @@
+"""Dehazing a video clip, frame by frame."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from components.images import thermal_plane
+from components.inference.dehazer import Dehazer
+from components.inference.steadying import Steadier
+from components.pixels import Bytes
+from components.thermal import DOUBTS, Matrix, Placement, find_placement, thermal_input
+from components.video.reading import ThermalClip, open_clip
+from components.video.rewriting import rewrite
+
+RETRY_SECONDS = 1
+
+
+class Rig:
+    """Keeps the first registration that can be trusted: one for each frame would tremble."""
+
+    def __init__(self, clip: ThermalClip, dehazer: Dehazer) -> None:
+        self._clip, self._calibration, self._due = clip, dehazer.calibration, 0.0
+        self._matrix: Matrix | None = None
+        self.placement: Placement = "unused"
+
+    def thermal_for(self, pixels: Bytes, seconds: float) -> Bytes:
+        infrared = thermal_plane(self._clip.at(seconds))
+        if self.placement in DOUBTS and seconds >= self._due:
+            self._matrix, self.placement = find_placement(pixels, infrared, self._calibration)
+            self._due = seconds + RETRY_SECONDS
+        return thermal_input(infrared, self._matrix, pixels.shape)
+
+
+def dehaze_clip(
+    dehazer: Dehazer, source: Path, target: Path, infrared: Path | None
+) -> Placement | None:
+    """Gives how the thermal clip was put in place, if there is one."""
+    steadier = Steadier()
+    with ExitStack() as stack:
+        thermal = ThermalClip(stack.enter_context(open_clip(infrared))) if infrared else None
+        rig = Rig(thermal, dehazer) if thermal else None
+
+        def change(pixels: Bytes, seconds: float) -> Bytes:
+            return dehazer.restore(
+                pixels, rig.thermal_for(pixels, seconds) if rig else None, steadier
+            )
+
+        rewrite(source, target, change)
+    return rig.placement if rig else None

@@ -1,0 +1,17 @@
+"""Video clips as streams of upright RGB frames. Importing this package does not import PyAV."""
+
+from pathlib import Path
+
+# FFmpeg's name for the container that each suffix stands for.
+CONTAINERS = {
+    ".mp4": "mp4",
+    ".m4v": "mp4",
+    ".mov": "mov",
+    ".mkv": "matroska",
+    ".webm": "webm",
+    ".ts": "mpegts",
+}
+
+
+def is_clip(path: Path) -> bool:
+    return path.suffix.lower() in (*CONTAINERS, ".avi")

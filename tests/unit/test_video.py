@@ -1,0 +1,128 @@
+import av
+import cv2
+import numpy as np
+import pytest
+
+import unhaze
+from components.errors import UsageError
+from components.inference.model import Model
+from components.inference.steadying import Steadier
+from components.metrics import psnr
+from components.models.configs import FFAConfig, IPRConfig
+from tests.support.clips import frames_of, pixels_of, sound_of, write_clip
+from tests.support.pictures import hazed, heat, photo, random_bundle
+
+SCENE = cv2.GaussianBlur(hazed(photo(0, 192, 256)), (0, 0), 1.5)
+
+
+def dehazed(source, name="out.mp4", model="dcp", **options):
+    result = unhaze.predict(source, source.with_name(name), model, **options)
+    assert result.failed == {}
+    return result.written[0]
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.mov", "out.mkv"])
+def test_frames_timing_and_sound_are_kept(tmp_path, name):
+    times = [0, 40, 50, 300, 333, 900]
+    source = write_clip(tmp_path / "in.mp4", [SCENE] * 6, times=times, sound="aac")
+    result = dehazed(source, name)
+    seconds = np.array([frame.time for frame in frames_of(result)])
+    np.testing.assert_allclose(1000 * (seconds - seconds[0]), times, atol=0.5)
+    assert sound_of(result) == sound_of(source)
+
+
+@pytest.mark.parametrize("full_range", [False, True])
+@pytest.mark.parametrize("width", [255, 256])
+def test_colours_are_kept(tmp_path, full_range, width):
+    source = write_clip(tmp_path / "in.mp4", [SCENE[:, :width]] * 3, full_range=full_range)
+    before, after = (frames_of(one)[0] for one in (source, dehazed(source, strength=0)))
+    assert (after.color_range, after.colorspace) == (before.color_range, before.colorspace)
+    shift = (pixels_of(after).astype(float) - pixels_of(before)).mean((0, 1))
+    # FFmpeg rounds full-range chroma down.
+    assert np.abs(shift).max() < (1 if full_range else 0.5)
+
+
+def test_a_turned_clip_is_dehazed_upright_and_stays_turned(tmp_path):
+    source = write_clip(tmp_path / "in.mp4", [np.rot90(SCENE)] * 2, rotation=-90)
+    frame = frames_of(dehazed(source, model="starter"))[0]
+    shown = np.rot90(pixels_of(frame), -1).copy()
+    assert frame.rotation == -90
+    assert psnr(shown, unhaze.load("starter")(np.rot90(pixels_of(frames_of(source)[0]), -1))) > 30
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.webm", "out.ts"])
+def test_sound_that_the_container_cannot_hold_is_converted(tmp_path, name):
+    source = write_clip(tmp_path / "in.avi", [SCENE] * 25, sound="pcm_alaw", codec="mpeg4")
+    result = dehazed(source, name)
+    with av.open(str(result)) as clip:
+        seconds = sum(one.samples / one.sample_rate for one in clip.decode(audio=0))
+    assert (len(frames_of(result)), seconds) == (25, pytest.approx(1, abs=0.1))
+
+
+def test_bad_clips_in_a_folder_are_named_and_leave_nothing(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    whole = write_clip(folder / "whole.mp4", [SCENE] * 9).read_bytes()
+    (folder / "cut.mp4").write_bytes(whole[: len(whole) // 2])
+    (folder / "list.mp4").write_text("ffconcat version 1.0\nfile whole.mp4\n")
+    result = unhaze.predict(folder, tmp_path / "out", "dcp")
+    assert result.failed.keys() == {str(folder / "cut.mp4"), str(folder / "list.mp4")}
+    assert list((tmp_path / "out").iterdir()) == [tmp_path / "out/whole.mp4"]
+    with pytest.raises(UsageError, match="clip is written as"):
+        unhaze.predict(folder / "whole.mp4", tmp_path / "out.jpg")
+
+
+def test_a_thermal_clip_is_paired_by_time(tmp_path):
+    random_bundle(IPRConfig(thumbnail=32)).write(model := tmp_path / "model")
+    warm = np.dstack([heat(photo(0, 192, 256))] * 3)
+    source = write_clip(tmp_path / "in.mp4", [SCENE] * 40)
+    slow = write_clip(tmp_path / "slow.mp4", [warm] * 4, times=[0, 500, 1000, 1500])
+    assert len(frames_of(dehazed(source, model=model, infrared=slow))) == 40
+    short = write_clip(tmp_path / "short.mp4", [warm] * 2)
+    result = unhaze.predict(source, tmp_path / "other.mp4", model, infrared=short)
+    assert "thermal clip has ended" in result.failed[str(source)]
+    assert not (tmp_path / "other.mp4").exists()
+
+
+@pytest.fixture(params=["starter", "dcp", "ffa"])
+def dehazer(request):
+    if request.param != "ffa":
+        return unhaze.load(request.param)
+    return Model.of(random_bundle(FFAConfig(width=16, blocks=1))).load()
+
+
+@pytest.mark.parametrize("model", ["starter", "dcp"])
+def test_a_passing_object_does_not_make_the_background_flicker(model):
+    rng, dehazer, steadier, levels = np.random.default_rng(0), unhaze.load(model), Steadier(), []
+    for number in range(50):
+        frame = (SCENE + rng.normal(0, 2, SCENE.shape)).clip(0, 255).astype(np.uint8)
+        frame[140:180, max(0, 9 * number - 130) : max(0, 9 * number - 80)] = (
+            250 if model == "dcp" else 30
+        )
+        levels.append([dehazer.restore(frame, None, one)[:96].mean() for one in (None, steadier)])
+    alone, steadied = np.std(levels, axis=0)
+    assert steadied < alone / 2
+
+
+def test_what_passes_leaves_no_trail_and_what_stays_becomes_background():
+    steadier, car = Steadier(), SCENE.copy()
+    car[100:160, 40:120] = 10
+    open_road, blocked = np.full((48, 48, 6), 1, "f4"), np.full((48, 48, 6), 1, "f4")
+    blocked[25:40, 8:22] = 2
+    steadier(SCENE, open_road)
+    assert steadier(car, blocked)[32, 15, 0] > 1.8
+    assert np.abs(steadier(SCENE, open_road) - open_road).max() < 0.01
+    assert [steadier(car, blocked) for _ in range(200)][-1][32, 15, 0] > 1.8
+
+
+def test_a_pan_is_followed_within_a_second():
+    steadier, wide = Steadier(), cv2.GaussianBlur(hazed(photo(2, 192, 512)), (0, 0), 12)
+    for shift in range(25):
+        field = steadier(wide[:, 3 * shift :][:, :256], np.full((8, 8, 6), 1 + (shift > 0), "f4"))
+    assert field.mean() > 1.7
+
+
+def test_there_is_no_lag_after_a_cut(dehazer):
+    steadier, other = Steadier(), hazed(photo(1, 192, 256), 0.8)
+    for _ in range(5):
+        dehazer.restore(SCENE, None, steadier)
+    assert psnr(dehazer.restore(other, None, steadier), dehazer(other)) > 60
