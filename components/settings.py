@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.reader import ReaderError
 
 from components.errors import UsageError
 
@@ -40,7 +41,9 @@ S = TypeVar("S", bound=BaseModel)
 def parse_yaml(text: str | bytes, origin: object) -> Any:
     try:
         return YAML(typ="safe", pure=True).load(text)
-    except YAMLError as error:
+    except ReaderError:
+        raise UsageError(f"{origin} is not UTF-8 text; save it as that.") from None
+    except (YAMLError, ValueError) as error:
         lines = (line.strip() for line in str(error).splitlines())
         problem = " ".join(line for line in lines if line).replace('in "<byte string>", ', "")
         raise UsageError(f"{origin} is not valid YAML: {problem[:300]}") from None
@@ -67,6 +70,7 @@ def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """`base` with `changes` laid over it, section by section."""
     result = dict(base)
     for key, value in changes.items():
-        nested = isinstance(value, dict) and isinstance(base.get(key), dict)
-        result[key] = merged(base[key], value) if nested else value
+        # A section whose keys are all commented out reads as null.
+        nested = isinstance(value, dict | None) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value or {}) if nested else value
     return result

@@ -16,7 +16,7 @@ from prefect.client.schemas.objects import StateType
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
-from prefect.exceptions import ObjectAlreadyExists
+from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 from prefect.workers.process import ProcessWorker
@@ -24,6 +24,7 @@ from prefect.workers.process import ProcessWorker
 from components.errors import UsageError
 from components.settings import validated
 from components.stack.prefect_server import work_pool
+from components.versions.git import Repository
 from components.workspace import Workspace
 
 UNDER_WAY = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
@@ -38,13 +39,20 @@ def set_schedule(
     schedule = validated(CronSchedule, {"cron": cron, "timezone": timezone}, "The schedule")
     template = ProcessWorker.get_default_base_job_template()
     pool = WorkPoolCreate(name=work_pool(workspace), type="process", base_job_template=template)
-    with get_client(sync_client=True) as client, suppress(ObjectAlreadyExists):
-        client.create_work_pool(pool)
+    # Unlike the pool's name, the id is the same in a workspace that has moved.
+    owner = f"workspace-{Repository(workspace.root).workspace_id or pool.name}"
+    with get_client(sync_client=True) as client:
+        with suppress(ObjectNotFound):
+            if owner not in client.read_deployment_by_name(f"{retrain.name}/{name}").tags:
+                raise UsageError(f"Another workspace has a schedule '{name}'; give a --name.")
+        with suppress(ObjectAlreadyExists):
+            client.create_work_pool(pool)
     RunnerDeployment.from_flow(
         retrain,
         name,
         schedules=[schedule],
         paused=False,
+        tags=[owner],
         parameters={"workspace": str(workspace.root), **parameters},
         work_pool_name=pool.name,
         entrypoint_type=EntrypointType.MODULE_PATH,

@@ -101,6 +101,8 @@ class Stack(ExitStack):
 
     def _start_prefect(self) -> None:
         if not os.environ.get("PREFECT_API_URL"):
+            if self._workspace.is_busy("flow"):
+                raise UnhazeError("A retraining is using Prefect's database; wait for its end.")
             port = free_port(self._ports["prefect"])
             server = self._add(partial(local_prefect, self._workspace, port, lasting=True))
             os.environ["PREFECT_API_URL"] = server.address
@@ -138,7 +140,17 @@ class Stack(ExitStack):
                 except UnhazeError as error:
                     # One damaged model must not keep the others down.
                     say(f"{version} is not served: {error}")
-            endpoint.serve(models, front=True)
+            try:
+                endpoint.serve(models, front=True)
+            except UnhazeError:
+                # All at once is faster, but only one by one shows which of them is at fault.
+                endpoint.serve({}, front=True)
+                for name, model in models.items():
+                    try:
+                        endpoint.serve({name: model})
+                    except UnhazeError as error:
+                        say(f"{name} is not served: {error}")
+                        endpoint.deployer.remove(name)
 
 
 def supervise(workspace: Workspace, host: str, port: int) -> None:

@@ -84,6 +84,7 @@ services:
     command: prefect server start --host 0.0.0.0 --port 4200
     environment:
       PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://unhaze:${POSTGRES_PASSWORD}@postgres/prefect
+      PREFECT_SERVER_CORS_ALLOWED_ORIGINS: http://127.0.0.1:4200,http://localhost:4200
       PREFECT_SERVER_UI_API_URL: http://127.0.0.1:4200/api
       PREFECT_SERVER_UI_STATIC_DIRECTORY: /home/unhaze/prefect-ui
     ports: ["127.0.0.1:4200:4200"]

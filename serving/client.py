@@ -15,6 +15,7 @@ from components.images import SUFFIXES
 from components.inference.batch import BatchResult, check_inputs, run
 from components.inference.dehazer import checked_strength
 from components.inference.jobs import Job
+from components.thermal import DOUBTS
 from components.video import is_clip
 
 TOKEN_VARIABLE = "UNHAZE_TOKEN"
@@ -117,8 +118,7 @@ def dehaze_remotely(jobs: list[Job], url: str, name: str | None, strength: float
             files = job.source.read_bytes(), job.infrared.read_bytes() if job.infrared else None
             reply = client.dehaze(chosen, *files, SUFFIXES.get(job.target.suffix.lower()), strength)
             write_bytes(job.target, reply.content)
-            placement: str | None = reply.headers.get("X-Thermal")
-            return placement
+            return DOUBTS.get(reply.headers.get("X-Thermal", ""))
 
         check_inputs(jobs, "infrared" in inputs[chosen])
         return run(jobs, work, REQUESTS_IN_FLIGHT)

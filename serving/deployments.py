@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 
 from components.errors import UnhazeError
 from components.inference.model import Model
+from components.stack.ray_cluster import can_reserve
 from serving.app import create_app
 from serving.client import require_token
 from serving.metrics import serve_metrics
@@ -98,6 +99,13 @@ class Deployer:
         ]
         if front:
             targets.append(serve.RunTarget(self.front_app(), FRONT))
+        share = self.settings.gpus_per_replica
+        wanted = [{"GPU": share} for model in models.values() if share and model.bundle]
+        if wanted and not can_reserve(wanted, self.settings.timeout_seconds):
+            raise UnhazeError(
+                f"No GPU has room for {', '.join(models)} beside what runs already. Lower "
+                "gpus_per_replica or max_replicas."
+            )
         try:
             serve.run_many(targets)
         except RuntimeError as error:

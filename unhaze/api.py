@@ -12,7 +12,7 @@ from components.inference.dehazer import Dehazer
 from components.inference.jobs import plan
 from components.inference.model import Device
 
-__all__ = ["UnhazeError", "evaluate", "load", "predict"]
+__all__ = ["DEFAULT_MODEL", "UnhazeError", "evaluate", "load", "predict"]
 
 Location = str | PathLike[str]
 

@@ -66,6 +66,11 @@ def current_snapshot(workspace: Workspace, name: str, *, refresh: bool) -> Snaps
     with workspace.lock("data preparation"):
         read_params(workspace).dataset(name)
         history = History(workspace)
+        if not refresh and history.is_pinned and history.has_new_settings:
+            raise UsageError(
+                "params.yaml has changed since `data checkout`. Undo that to use the checked-out "
+                "version, or return to the sources with `unhaze data prepare`."
+            )
         if refresh or history.has_new_settings or history.snapshot(name) is None:
             result = next(result for result in prepare(workspace) if result.name == name)
             say("\n".join([*result.problems(), f"Data {result.summary()}"]))

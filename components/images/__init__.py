@@ -10,8 +10,6 @@ from components.images.picture import (
     ImageTooLarge,
     NotAnImage,
     Picture,
-    Pixels,
-    Plane,
 )
 from components.images.planes import read_depth, read_thermal, thermal_plane
 from components.images.reading import read
@@ -25,8 +23,6 @@ __all__ = [
     "ImageTooLarge",
     "NotAnImage",
     "Picture",
-    "Pixels",
-    "Plane",
     "encode",
     "find_files",
     "find_images",

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from components.images.picture import Pixels, Plane
+from components.pixels import Bytes, Floats
 
 _FULL_SCALE = 65_535
 _NARROW_SPAN = 4_096  # plain scaling would leave fewer than 16 grey levels
 
 
-def scaled(values: Plane, is_float: bool) -> Pixels:
+def scaled(values: Floats, is_float: bool) -> Bytes:
     """A deep grey photo as viewers show it; sensor counts, which would look blank, stretched."""
     white = 1.0 if is_float else _FULL_SCALE
     low, high = _signal_range(values)
@@ -17,12 +17,12 @@ def scaled(values: Plane, is_float: bool) -> Pixels:
     return _mapped(values, 0, white)
 
 
-def stretched(values: Plane) -> Pixels:
+def stretched(values: Floats) -> Bytes:
     """Coldest to 0 and hottest to 255, not counting faulty pixels. A blank frame is all 0."""
     return _mapped(values, *_signal_range(values))
 
 
-def _signal_range(values: Plane) -> tuple[float, float]:
+def _signal_range(values: Floats) -> tuple[float, float]:
     """The extremes, less outliers. Plain percentiles would flatten every small warm object."""
     finite = values[np.isfinite(values)]
     if not finite.size:
@@ -38,8 +38,8 @@ def _signal_range(values: Plane) -> tuple[float, float]:
     return float(signal.min()), float(signal.max())
 
 
-def _mapped(values: Plane, low: float, high: float) -> Pixels:
+def _mapped(values: Floats, low: float, high: float) -> Bytes:
     with np.errstate(all="ignore"):  # a blank frame's 0/0, and no-data values, all end in range
         fractions = np.nan_to_num((values - low) / (high - low)).clip(0, 1)
-    levels: Pixels = np.rint(255 * fractions).astype(np.uint8)
+    levels: Bytes = np.rint(255 * fractions).astype(np.uint8)
     return levels

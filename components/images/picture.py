@@ -2,13 +2,8 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
-
 from components.errors import UnhazeError
-
-Pixels = NDArray[np.uint8]
-Plane = NDArray[np.float32]
+from components.pixels import Bytes
 
 MAX_PIXELS = 200_000_000
 
@@ -33,8 +28,8 @@ class ImageTooLarge(ImageError):
 class Picture:
     """Upright pixels, and what the writer needs to give a result the same look and metadata."""
 
-    pixels: Pixels  # HxWx3
-    alpha: Pixels | None = None  # HxW
+    pixels: Bytes  # HxWx3
+    alpha: Bytes | None = None  # HxW
     format: str = "PNG"
     grey: bool = False  # is written with one channel
     icc_profile: bytes = field(default=b"", repr=False)  # of `pixels`; none means sRGB

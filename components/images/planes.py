@@ -10,13 +10,14 @@ from PIL import Image
 from components.images.decoding import check_size, head_of, open_image, opened
 from components.images.levels import stretched
 from components.images.metadata import upright
-from components.images.picture import MAX_PIXELS, ImageError, NotAnImage, Plane
+from components.images.picture import MAX_PIXELS, ImageError, NotAnImage
 from components.images.reading import is_deep
+from components.pixels import Floats
 
 _MAX_GREY_CHROMA = 4  # the mean spread between channels that compression may give a grey map
 
 
-def read_thermal(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Plane:
+def read_thermal(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Floats:
     """HxW in [0, 1], in steps of 1/255 so that an 8-bit copy reads back exactly the same.
 
     An 8-bit frame has been through a gain control already, and keeps its levels. A radiometric
@@ -28,14 +29,14 @@ def read_thermal(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Plane:
         return thermal_plane(np.asarray(image if deep else _without_palette(image).convert("L")))
 
 
-def thermal_plane(values: NDArray[Any]) -> Plane:
+def thermal_plane(values: NDArray[Any]) -> Floats:
     """What `read_thermal` gives for a frame that is in memory, HxW or HxWxC."""
     values = values[..., 0] if values.ndim == 3 else values
     levels = values if values.dtype == np.uint8 else stretched(values.astype(np.float32))
     return levels.astype(np.float32) / np.float32(255)
 
 
-def read_depth(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Plane:
+def read_depth(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Floats:
     """A depth, disparity or transmission map's own values, HxW; unknowns may be 0, inf or NaN."""
     with opened(source) as file:
         head = head_of(file)
@@ -70,7 +71,7 @@ def _at_full_depth(file: IO[bytes], max_pixels: int) -> Image.Image:
     return Image.fromarray(grey)
 
 
-def _read_array(file: IO[bytes], max_pixels: int) -> Plane:
+def _read_array(file: IO[bytes], max_pixels: int) -> Floats:
     npy = np.lib.format
     is_first_version = npy.read_magic(file) == (1, 0)
     read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0

@@ -9,7 +9,8 @@ from components.images.colour import as_rgb, is_grey
 from components.images.decoding import open_image, opened
 from components.images.levels import scaled
 from components.images.metadata import lasting_exif, lasting_xmp, upright
-from components.images.picture import MAX_PIXELS, Picture, Pixels
+from components.images.picture import MAX_PIXELS, Picture
+from components.pixels import Bytes
 
 
 def read(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Picture:
@@ -44,7 +45,7 @@ def is_deep(image: Image.Image) -> bool:
     return image.mode.startswith(("I", "F"))
 
 
-def _split_alpha(image: Image.Image) -> tuple[Image.Image, Pixels | None]:
+def _split_alpha(image: Image.Image) -> tuple[Image.Image, Bytes | None]:
     if not image.has_transparency_data:
         return image, None
     if is_deep(image):

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from components.errors import UnhazeError, UsageError
 from components.images import read, read_thermal, write
 from components.inference.dehazer import Dehazer
 from components.inference.jobs import Job
-from components.parallel import thread_map
+from components.parallel import cores, thread_map
 from components.progress import say, track
-from components.thermal import DOUBTS, Placement
+from components.thermal import DOUBTS
 from components.video import is_clip
 
 
@@ -18,12 +19,12 @@ from components.video import is_clip
 class BatchResult:
     written: list[Path] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
-    # Written, but with a thermal frame that could not be trusted.
+    # Written, but with a thermal frame that could not be trusted, or from a damaged clip.
     doubtful: dict[str, str] = field(default_factory=dict)
 
 
 def dehaze_files(jobs: list[Job], dehazer: Dehazer) -> BatchResult:
-    def work(job: Job) -> Placement | None:
+    def work(job: Job) -> str | None:
         if is_clip(job.source):
             from components.inference.clips import dehaze_clip
 
@@ -32,10 +33,10 @@ def dehaze_files(jobs: list[Job], dehazer: Dehazer) -> BatchResult:
         infrared = read_thermal(job.infrared) if job.infrared else None
         result, placement = dehazer.picture(picture, infrared)
         write(result, job.target)
-        return placement
+        return DOUBTS.get(placement or "")
 
     check_inputs(jobs, dehazer.takes_thermal)
-    return run(jobs, work, 0 if dehazer.is_light else 1)
+    return run(jobs, work, cores() if dehazer.is_light else 0)
 
 
 def check_inputs(jobs: list[Job], takes_thermal: bool) -> None:
@@ -47,8 +48,8 @@ def check_inputs(jobs: list[Job], takes_thermal: bool) -> None:
         )
 
 
-def run(jobs: list[Job], work: Callable[[Job], str | None], threads: int = 0) -> BatchResult:
-    """A job that fails is named at once, and the others go on. `work` gives a thermal placement."""
+def run(jobs: list[Job], work: Callable[[Job], str | None], threads: int) -> BatchResult:
+    """A job that fails is named at once, and the others go on. `work` gives any doubt."""
 
     def attempt(job: Job) -> str | Exception | None:
         try:
@@ -57,15 +58,18 @@ def run(jobs: list[Job], work: Callable[[Job], str | None], threads: int = 0) ->
             return error
 
     result = BatchResult()
-    outcomes = track(thread_map(attempt, jobs, threads), "dehazing", len(jobs))
-    for job, outcome in zip(jobs, outcomes, strict=True):
+    # Long work uses every core by itself, and only in this thread does Ctrl-C stop it.
+    short = [job for job in jobs if threads and not is_clip(job.source)]
+    long = [job for job in jobs if not threads or is_clip(job.source)]
+    outcomes = chain(thread_map(attempt, short, threads), map(attempt, long))
+    for job, outcome in zip(short + long, track(outcomes, "dehazing", len(jobs)), strict=True):
         source = str(job.source)
         if isinstance(outcome, Exception):
             result.failed[source] = str(outcome).removeprefix(f"{source}: ")
             say(f"{source}: {result.failed[source]}")
             continue
         result.written.append(job.target)
-        if outcome in DOUBTS:
-            result.doubtful[source] = DOUBTS[outcome]
-            say(f"{source}: {DOUBTS[outcome]}")
+        if outcome:
+            result.doubtful[source] = outcome
+            say(f"{source}: {outcome}")
     return result

@@ -30,10 +30,8 @@ class Rig:
         return thermal_input(infrared, self._matrix, pixels.shape)
 
 
-def dehaze_clip(
-    dehazer: Dehazer, source: Path, target: Path, infrared: Path | None
-) -> Placement | None:
-    """Gives how the thermal clip was put in place, if there is one."""
+def dehaze_clip(dehazer: Dehazer, source: Path, target: Path, infrared: Path | None) -> str | None:
+    """Gives any doubts about the result."""
     steadier = Steadier()
     with ExitStack() as stack:
         thermal = ThermalClip(stack.enter_context(open_clip(infrared))) if infrared else None
@@ -44,5 +42,7 @@ def dehaze_clip(
                 pixels, rig.thermal_for(pixels, seconds) if rig else None, steadier
             )
 
-        rewrite(source, target, change)
-    return rig.placement if rig else None
+        doubts = rewrite(source, target, change)
+    if rig and rig.placement in DOUBTS:
+        doubts.append(DOUBTS[rig.placement])
+    return "; ".join(doubts) or None

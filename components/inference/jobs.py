@@ -9,7 +9,7 @@ from unicodedata import normalize
 from components.data.layouts import pair_by_name
 from components.errors import UsageError
 from components.images import SUFFIXES, find_files
-from components.video import CONTAINERS, is_clip
+from components.video import CONTAINERS, READ_ONLY, is_clip
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ def _with_thermal(jobs: list[Job], inputs: Sequence[Path], infrared: Path) -> li
         if len(jobs) > 1:
             raise UsageError(f"{infrared} is one frame for {len(jobs)} images; give --ir a folder.")
         return [replace(jobs[0], infrared=infrared)]
+    if clip := next((job.source for job in jobs if is_clip(job.source)), None):
+        raise UsageError(f"{clip} is a clip; dehaze it alone, with its thermal clip as --ir.")
     folders = dict.fromkeys(path if path.is_dir() else path.parent for path in inputs)
     partners = {own: other for at in folders for _, own, other in pair_by_name(at, infrared)[0]}
     visible = [job for job in jobs if not job.source.resolve().is_relative_to(infrared.resolve())]
@@ -70,8 +72,7 @@ def _jobs_of(path: Path, output: Path) -> list[Job]:
 
 
 def _job(source: Path, target: Path) -> Job:
-    # AVI can't hold H.264's timing.
-    return Job(source, target.with_suffix(".mkv") if target.suffix.lower() == ".avi" else target)
+    return Job(source, target.with_suffix(READ_ONLY.get(target.suffix.lower(), target.suffix)))
 
 
 def _is_media(path: Path) -> bool:

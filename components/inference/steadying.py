@@ -5,10 +5,11 @@ background flicker. The background's field is held. What moves before it gets a 
 shifted to agree with the background around it.
 """
 
-from typing import cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from components.pixels import Bytes, Floats, resize, to_floats
 
@@ -16,9 +17,9 @@ CELLS = 48
 # How long the background takes to follow the weather, and what stands still to become background.
 MEMORY_FRAMES, SETTLING_FRAMES = 400, 75
 # A cell's mean is steady to a fraction of a grey level, however noisy the sensor.
-CHANGE, CUT = 3 / 255, 6 / 255
-# When more of the picture than this has changed, it is the camera that moves.
-PAN_SHARE, PAN_RATE = 0.5, 0.15
+TEXTURE, CHANGE = 1.5 / 255, 3 / 255
+# When most of the picture changes, it is the camera or the light, and is followed for a while.
+MOST, FOLLOWING_FRAMES, FOLLOWING_RATE = 0.5, 25, 0.15
 
 
 class Steadier:
@@ -29,42 +30,51 @@ class Steadier:
         """The field to use for this frame, given the one that it would have alone."""
         cells = resize(to_floats(resize(pixels, 2 * CELLS, 2 * CELLS)), CELLS, CELLS)
         last, self._last = self._last, cells
-        if last is None or _is_cut(last, cells) or field.shape != self._held.shape:
+        if (
+            last is None
+            or _mostly_differ(last, cells, 2 * CHANGE)
+            or field.shape != self._held.shape
+        ):
             self._held: Floats = field.copy()
             self._background, self._hidden_for = cells.copy(), np.zeros((CELLS, CELLS))
+            self._following = 0
             return field
-        moving = np.abs(cells - self._background).max(2) > CHANGE
-        still = 1 - cast(
-            Floats, cv2.blur(cv2.dilate(moving.astype(np.float32), np.ones((3, 3))), (3, 3))
-        )
-        gap = self._held - field
-        size = field.shape[1], field.shape[0]
-        shift = _surrounding(cast(Floats, cv2.resize(gap, (CELLS, CELLS))), still)
-        shift, held_share = (cast(Floats, cv2.resize(one, size)) for one in (shift, still))
-        result = field + shift + held_share[..., None] * (gap - shift)
+        moving = _differ(self._background, cells, CHANGE)
+        still = 1 - cv2.blur(cv2.dilate(moving.astype(np.float32), np.ones((3, 3))), (3, 3))
+        gap, held_share = self._held - field, _fitted(still, field)
+        shift = _fitted(_surrounding(_fitted(gap, cells), still), field)
+        result = cast(Floats, field + shift + held_share * (gap - shift))
 
-        panning = moving.mean() > PAN_SHARE
         self._hidden_for = (self._hidden_for + 1) * moving
-        settled = (self._hidden_for > SETTLING_FRAMES) | panning
-        self._background += (cells - self._background) * np.where(
-            settled, 1, ~moving / MEMORY_FRAMES
-        )[..., None]
-        self._held += (result - self._held) * resize(settled.astype(np.float32), *field.shape[:2])[
-            ..., None
-        ]
-        self._held += (field - self._held) * (
-            PAN_RATE if panning else held_share[..., None] / MEMORY_FRAMES
-        )
-        return cast(Floats, result)
+        settled = self._hidden_for > SETTLING_FRAMES
+        if _mostly_differ(self._background, cells, CHANGE):
+            settled[:], self._following = True, FOLLOWING_FRAMES
+        drift = np.where(settled, 1, ~moving / MEMORY_FRAMES)
+        self._background += (cells - self._background) * drift[..., None]
+        self._held += (result - self._held) * _fitted(settled.astype(np.float32), field)
+        rate = FOLLOWING_RATE if self._following > 0 else held_share / MEMORY_FRAMES
+        self._held += (field - self._held) * rate
+        self._following -= 1
+        return result
 
 
-def _is_cut(last: Floats, cells: Floats) -> bool:
-    """Whether most of the picture has changed by much, for a scene of this contrast."""
-    contrast = float(np.median(np.abs(cells - np.median(cells, (0, 1)))))
-    return bool(np.median(np.abs(cells - last)) > np.clip(contrast / 2, CUT / 4, CUT))
+def _differ(cells: Floats, others: Floats, amount: float) -> NDArray[np.bool_]:
+    return cast(NDArray[np.bool_], np.abs(cells - others).max(2) > amount)
 
 
-def _surrounding(values: Floats, trust: Floats) -> Floats:
+def _mostly_differ(before: Floats, after: Floats, amount: float) -> bool:
+    """Blank cells don't count as alike: two foggy scenes share their white sky."""
+    changed = _differ(before, after, amount)
+    textured = _differ(before, cast(Floats, cv2.blur(before, (7, 7))), TEXTURE)
+    return bool(changed.sum() > MOST * (changed | textured).sum())
+
+
+def _fitted(values: NDArray[Any], like: Floats) -> Floats:
+    """At the size of `like`, and always with an axis of channels."""
+    return cast(Floats, np.atleast_3d(cv2.resize(values, like.shape[1::-1])))
+
+
+def _surrounding(values: Floats, trust: NDArray[Any]) -> NDArray[Any]:
     """Local means that all but ignore the cells without trust."""
     weights, size = trust + np.float32(0.02), (CELLS // 3 + 1,) * 2
     sums = cv2.blur(values * weights[..., None], size)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from components.data.layouts import pair_by_name
 from components.errors import UnhazeError, UsageError
 from components.files import write_json
-from components.images import ImageError, Picture, Pixels, Plane, read, read_thermal, write
+from components.images import ImageError, Picture, read, read_thermal, write
 from components.parallel import thread_map
-from components.pixels import spread, to_bytes
+from components.pixels import Bytes, Floats, spread, to_bytes
 from components.progress import track
 from components.registration.calibration import read_calibration
 from components.registration.fit import Fit, assess, register, register_rig
@@ -39,7 +39,7 @@ class _Files(NamedTuple):
     visible: Path
     infrared: Path
 
-    def frames(self) -> tuple[Pixels, Plane]:
+    def frames(self) -> tuple[Bytes, Floats]:
         return read(self.visible).pixels, read_thermal(self.infrared)
 
     def pictures(self, output: Path) -> list[Path]:
@@ -106,8 +106,8 @@ def _prepare_output(output: Path, pairs: Sequence[_Files], inputs: Sequence[Path
         raise UsageError(f"{output} cannot be the output folder ({error.strerror}).") from error
 
 
-def _readable_frames(pairs: Sequence[_Files]) -> Iterator[tuple[Pixels, Plane]]:
-    def attempt(pair: _Files) -> tuple[Pixels, Plane] | None:
+def _readable_frames(pairs: Sequence[_Files]) -> Iterator[tuple[Bytes, Floats]]:
+    def attempt(pair: _Files) -> tuple[Bytes, Floats] | None:
         with suppress(ImageError):  # it is named when its turn comes to be warped
             return pair.frames()
         return None
@@ -139,7 +139,7 @@ def _align_pair(pair: _Files, output: Path, shared: Fit | None) -> Fit | str:
     return fit
 
 
-def _fit(visible: Pixels, infrared: Plane, shared: Fit | None) -> Fit:
+def _fit(visible: Bytes, infrared: Floats, shared: Fit | None) -> Fit:
     if shared is None:
         return register(visible, infrared)
     if shared.matrix is None:

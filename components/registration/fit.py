@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from components.errors import UnhazeError
-from components.images import Pixels, Plane
+from components.pixels import Bytes, Floats
 from components.registration.confidence import TRUSTED, judge
 from components.registration.edges import Pair, View
 from components.registration.geometry import Matrix, Size, nearest_similarity, size_of, stretch
@@ -47,12 +47,12 @@ class Fit:
         return {"matrix": rows, "confidence": self.confidence}
 
 
-def register(visible: Pixels, infrared: Plane) -> Fit:
+def register(visible: Bytes, infrared: Floats) -> Fit:
     """Fit one pair, of any two resolutions; either camera may have the wider view."""
     return register_rig([(visible, infrared)])
 
 
-def register_rig(pairs: Iterable[tuple[Pixels, Plane]]) -> Fit:
+def register_rig(pairs: Iterable[tuple[Bytes, Floats]]) -> Fit:
     """One fit for all frames of a fixed rig. Their evidence adds up, so poor frames do no harm."""
     sample = _even_sample(pairs)
     matrix = _best_matrix(sample) if sample else None
@@ -67,13 +67,13 @@ def register_rig(pairs: Iterable[tuple[Pixels, Plane]]) -> Fit:
     return Fit(matrix if sureness >= TRUSTED else None, sureness)
 
 
-def assess(visible: Pixels, infrared: Plane, matrix: Matrix) -> float:
+def assess(visible: Bytes, infrared: Floats, matrix: Matrix) -> float:
     """The confidence that `register` would report for `matrix`."""
     sample = _even_sample([(visible, infrared)])
     return judge(sample, matrix).confidence if sample else 0.0
 
 
-def _even_sample(frames: Iterable[tuple[Pixels, Plane]]) -> list[Pair]:
+def _even_sample(frames: Iterable[tuple[Bytes, Floats]]) -> list[Pair]:
     """At most RIG_FRAMES usable pairs, evenly spread over a stream of unknown length."""
     sample: list[Pair] = []
     first: tuple[Size, Size] | None = None

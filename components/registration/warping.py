@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from components.images import Pixels, Plane
+from components.pixels import Bytes, Floats
 from components.registration.geometry import Matrix, Size, coverage, magnification, size_of, stretch
 
 OVERLAY_EDGE_WIDTHS = 800  # an overlay's lines are about this fraction of its longer side
 
 
-def warp(infrared: Plane, matrix: Matrix, size: Size) -> tuple[Plane, NDArray[np.bool_]]:
+def warp(infrared: Floats, matrix: Matrix, size: Size) -> tuple[Floats, NDArray[np.bool_]]:
     """The frame on a grid of `size` (height, width), and where it exists. Elsewhere it is 0."""
     source = size_of(infrared)
     mask = coverage(source, matrix, size)
@@ -23,7 +23,7 @@ def warp(infrared: Plane, matrix: Matrix, size: Size) -> tuple[Plane, NDArray[np
     return np.asarray(warped * mask, np.float32), mask
 
 
-def overlay(visible: Pixels, warped: Plane, mask: NDArray[np.bool_]) -> Pixels:
+def overlay(visible: Bytes, warped: Floats, mask: NDArray[np.bool_]) -> Bytes:
     """The visible frame in grey under the thermal edges in orange; dark blue without thermal."""
     grey = cv2.createCLAHE(3.0, (4, 4)).apply(cv2.cvtColor(visible, cv2.COLOR_RGB2GRAY))
     picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
@@ -32,7 +32,7 @@ def overlay(visible: Pixels, warped: Plane, mask: NDArray[np.bool_]) -> Pixels:
     return np.asarray(picture, np.uint8)
 
 
-def _outlines(warped: Plane, mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _outlines(warped: Floats, mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     width = max(1, round(max(warped.shape) / OVERLAY_EDGE_WIDTHS))
     smooth = cv2.GaussianBlur(warped, (0, 0), 1.4 * width)
     # The step at the mask's rim is no edge of the scene.

@@ -35,6 +35,8 @@ def local_prefect(
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
         "PREFECT_SERVER_UI_ENABLED": str(lasting),
         "PREFECT_SERVER_SERVICES_SCHEDULER_ENABLED": str(lasting),
+        # By default any web page that the user opens could call the API, which runs commands.
+        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"http://{LOOPBACK}:{port},http://localhost:{port}",
         "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
     }
     arguments = ["server", "start", "--host", LOOPBACK, "--port", str(port)]

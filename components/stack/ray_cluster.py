@@ -13,12 +13,8 @@ from components.errors import UnhazeError
 from components.progress import say
 from components.stack.processes import LOOPBACK, Server, free_port, is_listening, tethered
 
-# Ray's processes get a home of their own, so these must point back into the user's.
-HOME_PATHS = {
-    "AWS_SHARED_CREDENTIALS_FILE": ".aws/credentials",
-    "AWS_CONFIG_FILE": ".aws/config",
-    "PYTHONUSERBASE": ".local",
-}
+# Ray's processes get a home of their own, in which these lead to the user's.
+SHARED_HOME = (".aws", ".local")
 # The address of the Ray that `unhaze up` started.
 OWN_RAY = "UNHAZE_OWN_RAY"
 DRIVER_DEFAULTS = {
@@ -46,8 +42,9 @@ def local_ray() -> Iterator[Server]:
         folder, port = Path(name), free_port()
         # Ray asks the cloud's metadata addresses who it is, unless its home has this file.
         (folder / "ray_bootstrap_config.yaml").write_text("{}")
-        env = {key: os.environ.get(key, str(Path.home() / at)) for key, at in HOME_PATHS.items()}
-        env |= {
+        for part in SHARED_HOME:
+            (folder / part).symlink_to(Path.home() / part)
+        env = {
             "HOME": name,
             "RAY_GCS_SERVER_PORT": str(port),
             "RAY_ADDRESS": f"{LOOPBACK}:{port}",
@@ -106,6 +103,17 @@ class RaySession(ExitStack):
                 raise UnhazeError(f"Can't connect to Ray at {address}: {error}") from error
         self.callback(ray.shutdown)
         self._connected = True
+
+
+def can_reserve(bundles: list[dict[str, float]], seconds: float) -> bool:
+    """Ray itself would wait for ever. Asking also tells an autoscaler to add nodes."""
+    from ray.util.placement_group import placement_group, remove_placement_group
+
+    group = placement_group(bundles)
+    try:
+        return bool(group.wait(seconds))
+    finally:
+        remove_placement_group(group)
 
 
 _open_sessions: list[RaySession] = []

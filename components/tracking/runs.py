@@ -6,7 +6,6 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,6 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run,
 from components.errors import UsageError
 from components.tracking.store import Store, all_pages, patiently
 from components.versions.snapshot import Snapshot
-
-# MLflow refuses larger batches.
-MAX_METRICS, MAX_PARAMS = 1000, 100
 
 
 @dataclass(frozen=True)
@@ -32,8 +28,7 @@ class TrackedRun:
         run_id = store.client.create_run(store.experiment_id, tags=dict(tags)).info.run_id
         store.client.update_run(run_id, name=f"{name}-{run_id[:6]}")
         pairs = [Param(key, str(value)) for key, value in params.items()]
-        for start in range(0, len(pairs), MAX_PARAMS):
-            store.client.log_batch(run_id, params=pairs[start : start + MAX_PARAMS])
+        store.client.log_batch(run_id, params=pairs)
         return cls(store, run_id)
 
     def read(self) -> Run:
@@ -52,10 +47,8 @@ class TrackedRun:
             for step, values in points
             for key, value in values.items()
         ]
-        for start in range(0, len(metrics), MAX_METRICS):
-            # A batch that is sent again has the same timestamps, so MLflow keeps one copy.
-            batch = metrics[start : start + MAX_METRICS]
-            patiently(partial(self.store.client.log_batch, self.id, batch))
+        # What is sent again has the same timestamps, so MLflow keeps one copy.
+        patiently(lambda: self.store.client.log_batch(self.id, metrics))
 
     def last_step(self, metric: str) -> int:
         history = patiently(lambda: self.store.client.get_metric_history(self.id, metric))

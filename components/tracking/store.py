@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
-from requests import RequestException
+from requests import HTTPError, RequestException
 
 from components.errors import UnhazeError
 from components.progress import say
@@ -86,6 +86,8 @@ def is_outage(error: Exception) -> bool:
     """Whether the request may succeed if it is sent again."""
     if isinstance(error, MlflowException):
         return error.error_code in ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE")
+    if isinstance(error, HTTPError) and error.response is not None:
+        return error.response.status_code >= 500 or error.response.status_code in (408, 429)
     return isinstance(error, RequestException)
 
 

@@ -21,6 +21,16 @@ class Checkpoints:
         self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
 
     def save(self, state: dict[str, Any]) -> None:
+        """Raises OSError, also for an S3 server that does not answer."""
+        try:
+            self._save(state)
+        except Exception as error:
+            # By name, since a host that has only PyTorch has no botocore.
+            if type(error).__module__ != "botocore.exceptions":
+                raise
+            raise OSError(str(error)) from error
+
+    def _save(self, state: dict[str, Any]) -> None:
         buffer = io.BytesIO()
         torch.save({"format": FORMAT, **state}, buffer)
         content = buffer.getvalue()

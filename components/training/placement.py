@@ -1,10 +1,10 @@
 """Checking that the workers can be placed, since Ray would wait for them for ever."""
 
 import ray
-from ray.util.placement_group import placement_group, remove_placement_group
 
 from components.errors import UnhazeError
 from components.recipes.schema import ResourceSettings
+from components.stack.ray_cluster import can_reserve
 
 # Past these, more cores neither feed a GPU faster nor speed up a small network's step.
 MAX_CPUS = {"gpu": 8, "cpu": 16}
@@ -20,7 +20,7 @@ def cpus_per_worker(resources: ResourceSettings, *, private: bool) -> int:
 
     bundle = {"CPU": float(cpus)} | ({"GPU": 1.0} if gpu else {})
     enough = all(total.get(kind, 0) >= amount * workers for kind, amount in bundle.items())
-    if not (enough if private else _can_reserve([bundle] * workers, resources.wait_seconds)):
+    if not (enough if private else can_reserve([bundle] * workers, resources.wait_seconds)):
         free = total if private else ray.available_resources()
         needs = " and ".join(f"{amount * workers:g} {kind}" for kind, amount in bundle.items())
         has = " and ".join(f"{free.get(kind, 0):g} {kind}" for kind in bundle)
@@ -32,12 +32,3 @@ def cpus_per_worker(resources: ResourceSettings, *, private: bool) -> int:
         place = "this machine has" if private else "the cluster has free"
         raise UnhazeError(f"{workers} worker(s) need {needs}, but {place} {has}. {fix}.")
     return cpus
-
-
-def _can_reserve(bundles: list[dict[str, float]], seconds: float) -> bool:
-    """Asking also tells an autoscaler to add nodes."""
-    group = placement_group(bundles)
-    try:
-        return bool(group.wait(seconds))
-    finally:
-        remove_placement_group(group)

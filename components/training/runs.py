@@ -1,6 +1,7 @@
 """A whole training run: tracked from its first step, and registered at its last."""
 
 import json
+import os
 from contextlib import suppress
 
 from mlflow.entities import Run
@@ -34,6 +35,7 @@ from components.versions.history import History
 from components.workspace import Workspace
 
 PICTURED_SCENES, PICTURED_CASES = 3, 9
+AWS_VARIABLES = {"endpointurl": "AWS_ENDPOINT_URL", "profile": "AWS_PROFILE"}
 
 
 def train_run(workspace: Workspace, registry: Registry, plan: Plan, earlier: Run | None) -> Version:
@@ -44,15 +46,15 @@ def train_run(workspace: Workspace, registry: Registry, plan: Plan, earlier: Run
         session.connect()
         cpus = cpus_per_worker(plan.recipe.resources, private=is_local())
         shared = None if remote.is_own_folder(workspace) else remote.settings_of(workspace)
+        storage = _storage(plan, shared, private=is_local())
         if earlier:
-            run, storage = (
-                TrackedRun(registry.store, earlier.info.run_id),
-                earlier.data.tags["storage"],
-            )
+            run = TrackedRun(registry.store, earlier.info.run_id)
         else:
             run = _start(workspace, registry, plan)
-            storage = _storage(plan, shared, private=is_local()) + f"/{run.id}"
-            run.set_tags({"storage": storage})
+        storage += f"/{run.id}"
+        if earlier and not plan.recipe.resources.storage:
+            storage = earlier.data.tags.get("storage", storage)
+        run.set_tags({"storage": storage})
         location = storage if "://" in storage else str(workspace.root / storage)
         try:
             run.set_status("RUNNING")
@@ -103,9 +105,13 @@ def _storage(plan: Plan, shared: dict[str, str] | None, *, private: bool) -> str
     """A URL, or a path from the workspace. On a cluster every node must reach it."""
     if storage := plan.recipe.resources.storage:
         return remote.ensure_remote(storage)
-    return (
-        f"{shared['url']}/unhaze/checkpoints" if shared and not private else ".unhaze/checkpoints"
-    )
+    if private or not shared:
+        return ".unhaze/checkpoints"
+    for key, variable in AWS_VARIABLES.items():
+        # Checkpoints would go to a bucket of that name on another server, or in another account.
+        if shared.get(key, os.environ.get(variable)) != os.environ.get(variable):
+            raise UsageError(f"The remote sets {key}; set {variable} to the same on every node.")
+    return f"{shared['url']}/unhaze/checkpoints"
 
 
 def _start(workspace: Workspace, registry: Registry, plan: Plan) -> TrackedRun:

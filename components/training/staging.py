@@ -76,7 +76,7 @@ def _skyline(side: int, rng: Generator) -> Floats:
         blocks = np.searchsorted(np.sort(rng.uniform(0, side, count - 1)), np.arange(side))
         return cast(Floats, heights[blocks].astype(np.float32))
     hills, trees = (smooth_noise(rng, 1, side, cells)[0] - 0.5 for cells in (4, 24))
-    return hills * rng.uniform(0, 0.5) + trees * rng.uniform(0, 0.12)
+    return cast(Floats, hills * rng.uniform(0, 0.5) + trees * rng.uniform(0, 0.12))
 
 
 def _tinted(shade: Floats, colour: Floats) -> Floats:

@@ -24,12 +24,12 @@ def run_sweep(
     workspace: Workspace, name: str, sweep: Sweep, data: str, overrides: Mapping[str, Any]
 ) -> list[dict[str, Any]]:
     """Each variant's runs, and the mean and deviation of their scores on the test split."""
+    settings = {key: {**sweep.set, **overrides, **own} for key, own in sweep.variants.items()}
     recipes = {
-        (variant, seed): load_recipe(
-            sweep.recipe, {**sweep.set, **overrides, **own, "train.seed": seed}
-        )
-        for seed in range(sweep.seeds)
-        for variant, own in sweep.variants.items()
+        (variant, seed): load_recipe(sweep.recipe, own | {"train.seed": seed})
+        for turn in range(sweep.seeds)
+        for variant, own in settings.items()
+        for seed in [load_recipe(sweep.recipe, own).train.seed + turn]
     }
     models = {variant: checked_name(f"{name}-{variant}", "model") for variant in sweep.variants}
     snapshot = training_snapshot(workspace, data)

@@ -9,6 +9,7 @@ from components.versions import dvc
 from components.versions.git import Repository
 from components.versions.snapshot import Snapshot, locked_outputs
 from components.workspace import MARKER, PREPARED, Workspace
+from components.workspace.params import read_params
 
 LOCK = "dvc.lock"
 VERSIONED = [LOCK, "dvc.yaml", "params.yaml", MARKER]
@@ -126,8 +127,10 @@ class History:
     def _require_files(self, commit: str) -> None:
         """`dvc fetch` passes over what the remote lacks; `dvc checkout` would then clear all."""
         store = dvc.cache_folder(self._workspace)
-        for name, outputs in locked_outputs(self._git.run("show", f"{commit}:{LOCK}")).items():
-            if not Snapshot(name, commit, outputs, store).is_whole():
+        locked = locked_outputs(self._git.run("show", f"{commit}:{LOCK}"))
+        # The lock file keeps the entries of sets that were removed, which DVC no longer fetches.
+        for name in locked.keys() & read_params(self._workspace).datasets:
+            if not Snapshot(name, commit, locked[name], store).is_whole():
                 raise UnhazeError(
                     f"The remote lacks files of version {commit[:SHORT]}. Run `unhaze data push` "
                     "where it was made."

@@ -10,8 +10,12 @@ CONTAINERS = {
     ".mkv": "matroska",
     ".webm": "webm",
     ".ts": "mpegts",
+    ".mts": "mpegts",
+    ".m2ts": "mpegts",
 }
+# These can't hold the result, and so become the second.
+READ_ONLY = {".avi": ".mkv", ".3gp": ".mp4"}
 
 
 def is_clip(path: Path) -> bool:
-    return path.suffix.lower() in (*CONTAINERS, ".avi")
+    return path.suffix.lower() in CONTAINERS | READ_ONLY

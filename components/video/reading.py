@@ -28,10 +28,22 @@ def open_clip(path: Path) -> Iterator[InputContainer]:
         problem = f"not a whole MP4, MOV, MKV, WebM, AVI or MPEG-TS clip ({error.strerror})"
         raise UnhazeError(f"{path}: {problem}") from error
     with clip:
-        if not clip.streams.video:
-            raise UnhazeError(f"{path}: the clip has no video")
+        if not (clip.streams.video and clip.streams.video[0].codec_context):
+            raise UnhazeError(f"{path}: the clip has no video that can be decoded")
         clip.streams.video[0].codec_context.thread_type = "AUTO"
         yield clip
+
+
+def decoded(packet: "av.Packet[Any]") -> list[Any]:
+    """A damaged packet gives no frame, as in a player: one must not cost the whole recording."""
+    try:
+        return list(packet.decode())
+    except av.InvalidDataError:
+        return []
+
+
+def frames_of(clip: InputContainer) -> Iterator[av.VideoFrame]:
+    return (frame for packet in clip.demux(video=0) for frame in decoded(packet))
 
 
 def quarter_turns(frame: av.VideoFrame) -> int:
@@ -50,7 +62,7 @@ class ThermalClip:
     MAX_GAP_SECONDS = 1
 
     def __init__(self, clip: InputContainer) -> None:
-        self._frames = clip.decode(video=0)
+        self._frames = frames_of(clip)
         if (first := next(self._frames, None)) is None:
             raise UnhazeError("the thermal clip has no frames")
         self._frame, self._next, self._start = first, next(self._frames, None), first.time or 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
@@ -14,61 +13,88 @@ from components.files import replacing
 from components.pixels import Bytes
 from components.progress import Bar
 from components.video import CONTAINERS
-from components.video.reading import EXACT, open_clip, quarter_turns, upright_pixels
+from components.video.clock import Clock
+from components.video.reading import (
+    EXACT,
+    decoded,
+    frames_of,
+    open_clip,
+    quarter_turns,
+    upright_pixels,
+)
+from components.video.sound import Sound
 
 H264 = "libx264", {"crf": "18", "preset": "veryfast"}
 VP9 = "libvpx-vp9", {"crf": "24", "b": "0", "cpu-used": "5", "row-mt": "1"}
 COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 RGB_SPACE, BT709_SPACE = 0, 1
-# Takes a frame's upright pixels, and its time from the first frame.
+# Takes a frame's upright pixels, and its time from the clip's start.
 Change = Callable[[Bytes, float], Bytes]
 
 
-def rewrite(source: Path, target: Path, change: Change) -> None:
-    """`target` appears only when it is whole."""
+def rewrite(source: Path, target: Path, change: Change) -> list[str]:
+    """`target` appears only when it is whole. Gives what had to be left out."""
+    container = CONTAINERS[target.suffix.lower()]
     try:
-        with (
-            open_clip(source) as clip,
-            replacing(target) as partial,
-            av.open(str(partial.absolute()), "w", CONTAINERS[target.suffix.lower()]) as output,
-        ):
-            output.metadata.update(clip.metadata)
-            _stream(clip, output, change, source.name)
+        with open_clip(source) as clip, replacing(target) as partial:
+            # An iPhone keeps capture time and GPS in tags that MP4 has no place for otherwise.
+            own_tags = any(key.startswith("com.apple.") for key in clip.metadata)
+            flags = {"movflags": "use_metadata_tags"} if own_tags else {}
+            with av.open(
+                str(partial.absolute()), "w", container, container_options=flags
+            ) as output:
+                output.metadata.update(clip.metadata)
+                return _stream(clip, output, change, source.name)
     except av.FFmpegError as error:
-        raise UnhazeError(
-            f"{source}: the clip is damaged, or can't be written ({error.strerror})"
-        ) from error
+        problem = f"the clip is damaged, or can't be written ({error.strerror})"
+        raise UnhazeError(f"{source}: {problem}") from error
 
 
-def _stream(clip: InputContainer, output: OutputContainer, change: Change, title: str) -> None:
+def _stream(clip: InputContainer, output: OutputContainer, change: Change, title: str) -> list[str]:
     video = clip.streams.video[0]
     # Rotation is known only from a decoded frame, and the header is written before any packet.
     with open_clip(Path(clip.name)) as again:
-        if (first := next(again.decode(video=0), None)) is None:
-            raise UnhazeError("the clip has no frames")
-    pictures = Pictures(output, video, first, change)
-    sounds = {stream: _sound(output, stream) for stream in clip.streams.audio}
-    seconds = (clip.duration or 0) / av.time_base
+        if (first := next(frames_of(again), None)) is None:
+            raise UnhazeError("the clip has no frame that can be decoded")
+    pictures = Pictures(output, video, first, change, Clock(clip, video))
+    audible = [track for track in clip.streams.audio if track.codec_context]
+    clocks = {track.index: Clock(clip, track) for track in audible}
+    sounds = {track.index: Sound(output, track, clocks[track.index]) for track in audible}
+    seconds, promised = (clip.duration or 0) / av.time_base, 0
     with Bar(title, video.frames or round(seconds * float(video.average_rate or 0))) as bar:
-        for packet in clip.demux(video, *sounds):
-            if isinstance(packet.stream, av.AudioStream):
-                sounds[packet.stream](packet)
+        for packet in clip.demux(video, *audible):
+            if packet.stream_index in sounds:
+                sounds[packet.stream_index].write(packet)
                 continue
-            for frame in video.decode(packet):
+            # A clip that was trimmed keeps frames before its start, only to decode others from.
+            promised += bool(packet.size) and not packet.is_discard
+            for frame in decoded(packet):
                 output.mux(pictures.encode(frame))
                 bar.update(pictures.count)
     output.mux(pictures.stream.encode())
+    reached = max(clock.seconds for clock in (pictures.clock, *clocks.values()))
+    losses = {
+        "frame(s)": promised - pictures.count,
+        "sound track(s)": len(clip.streams.audio) - len(audible),
+        "second(s) at the end": int(seconds - reached),
+    }
+    return [f"{count} {kind} can't be decoded" for kind, count in losses.items() if count > 0]
 
 
 class Pictures:
     def __init__(
-        self, output: OutputContainer, source: av.VideoStream, first: av.VideoFrame, change: Change
+        self,
+        output: OutputContainer,
+        source: av.VideoStream,
+        first: av.VideoFrame,
+        change: Change,
+        clock: Clock,
     ) -> None:
         codec, options = VP9 if output.format.name == "webm" else H264
         stream = output.add_stream(codec, source.average_rate or source.guessed_rate, options)
         assert isinstance(stream, av.VideoStream)
         self.stream, self.count = stream, 0
-        self._change, self._first = change, first
+        self._change, self.clock = change, clock
         self._to_rgb, self._to_yuv = VideoReformatter(), VideoReformatter()
         self._encoder = encoder = stream.codec_context
         encoder.width, encoder.height, encoder.thread_type = first.width, first.height, "AUTO"
@@ -85,7 +111,8 @@ class Pictures:
             stream.set_display_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
 
     def encode(self, frame: av.VideoFrame) -> "list[av.Packet[av.VideoStream]]":
-        seconds = (frame.time or 0) - (self._first.time or 0)
+        stamp = self.clock.stamp(frame.best_effort_timestamp, frame.duration)
+        seconds = stamp / self.clock.ticks_per_second
         pixels = self._change(upright_pixels(frame, self._to_rgb), seconds)
         stored = np.ascontiguousarray(np.rot90(pixels, -quarter_turns(frame)))
         result = self._to_yuv.reformat(
@@ -98,33 +125,7 @@ class Pictures:
             interpolation=EXACT,
             threads=1,
         )
-        result.pts, result.duration = frame.best_effort_timestamp, frame.duration
+        result.pts, result.duration = stamp, frame.duration
         result.time_base = frame.time_base
         self.count += 1
         return self.stream.encode(result)
-
-
-def _sound(output: OutputContainer, source: av.AudioStream) -> "Callable[[av.Packet[Any]], None]":
-    """Copies a track's packets, or else encodes them in a way that the container can hold."""
-    if source.codec_context.name in output.supported_codecs:
-        copy = output.add_stream_from_template(source)
-
-        def forward(packet: "av.Packet[Any]") -> None:
-            if packet.size:
-                packet.stream = copy
-                output.mux(packet)
-
-        return forward
-    codec = "libopus" if output.format.name == "webm" else "aac"
-    stream = output.add_stream(
-        codec, 48_000, layout="mono" if source.codec_context.channels == 1 else "stereo"
-    )
-    assert isinstance(stream, av.AudioStream)
-
-    def convert(packet: "av.Packet[Any]") -> None:
-        for frame in source.decode(packet):
-            output.mux(stream.encode(frame))
-        if not packet.size:
-            output.mux(stream.encode())
-
-    return convert

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from components.errors import UnhazeError, UsageError
 from components.files import write_bytes
@@ -59,7 +59,7 @@ class Workspace:
     @contextmanager
     def lock(self, activity: str, *, quiet: bool = False) -> Iterator[None]:
         """Only one process does `activity` here at a time. A dead holder's lock is free."""
-        lock = FileLock(self.state("locks") / f"{activity}.lock", is_singleton=True)
+        lock = self._lock(activity)
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -70,3 +70,14 @@ class Workspace:
             yield
         finally:
             lock.release()
+
+    def is_busy(self, activity: str) -> bool:
+        """Whether another process holds the lock."""
+        try:
+            with self._lock(activity).acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def _lock(self, activity: str) -> BaseFileLock:
+        return FileLock(self.state("locks") / f"{activity}.lock", is_singleton=True)

@@ -4,36 +4,14 @@ import json
 import shutil
 import subprocess
 import sys
-import sysconfig
-from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from components.privacy import LOOPBACK_RAY, QUIET
-from tests.support.commands import Shell, require
+from tests.support.commands import ROOT, Shell, call, require
 
-ROOT = Path(__file__).parents[2]
 UNSHARE = ["unshare", "--net", "--map-root-user"]
-
-
-def call(*command):
-    return subprocess.run([*map(str, command)], check=True, capture_output=True, text=True).stdout
-
-
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """A Python that has the wheel, and borrows only the dependencies."""
-    folder = tmp_path_factory.mktemp("wheel")
-    call(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT)
-    call(sys.executable, "-m", "venv", "--without-pip", folder / "env")
-    python = folder / "env/bin/python"
-    pip = [sys.executable, "-m", "pip", "--python", python, "--disable-pip-version-check"]
-    call(*pip, "install", "--no-deps", "--no-index", *folder.glob("*.whl"))
-    (site,) = (folder / "env").glob("lib/*/site-packages")
-    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    assert str(site) in call(python, "-P", "-c", "import components; print(components.__file__)")
-    return python
 
 
 @pytest.fixture(scope="module")

@@ -50,6 +50,8 @@ def test_new_photos_redo_nothing_and_an_old_version_comes_back(shell):
     assert contents(prepared) == before
     assert len(list((shell.folder / "photos").iterdir())) == 35
     assert [one["current"] for one in shell.json("data", "versions")] == [False, True]
+    edit_params(shell, "seed: 0}", "seed: 0}  # edited")
+    assert "since `data checkout`" in shell("train", "tiny.yaml", "--data=photos", code=2).stderr
 
 
 def test_one_core_makes_the_same_bytes_as_several(shell):
@@ -132,6 +134,18 @@ def test_restoring_never_changes_a_remote_or_clears_the_data(shell, tmp_path):
     assert "lacks files" in other("data", "restore", first["version"], code=1).stderr
     assert contents(other.folder / "prepared") == contents(shell.folder / "prepared")
     other("data", "checkout", second["version"])
+
+
+def test_a_version_made_after_a_set_was_removed_restores_elsewhere(shell, tmp_path):
+    write_photos(shell.folder / "few", range(40, 44))
+    shell("data", "add", "few", "few")
+    shell("data", "remove", "photos")
+    shell("data", "prepare")
+    shell("init", "--remote", tmp_path / "remote")
+    shell("data", "push")
+    other, latest = Shell(tmp_path / "other"), shell.json("data", "versions")[0]["version"]
+    other("data", "restore", latest, "--remote", tmp_path / "remote")
+    assert manifest(other, "few", "split") == manifest(shell, "few", "split")
 
 
 def test_a_scene_whose_depth_is_unusable_is_named_and_not_scored(tmp_path):

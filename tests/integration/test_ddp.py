@@ -19,7 +19,13 @@ def test_two_workers_take_the_same_steps_as_one(tmp_path):
     alone, together = after_three_steps(tmp_path / "alone"), torch.load(tmp_path / "1.pt")
     # Every parameter has an entry here only if it got a gradient.
     moments = [
-        torch.cat([one["exp_avg"].flatten() for one in state["optimiser"]["state"].values()])
+        torch.cat(
+            [
+                one.get("exp_avg", one.get("momentum")).flatten()
+                for optimiser in state["optimisers"]
+                for one in optimiser["state"].values()
+            ]
+        )
         for state in (alone, together)
     ]
     assert len(moments[1]) == sum(tensor.numel() for tensor in together["student"].values())

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
+from prometheus_client.parser import text_string_to_metric_families
 
 import unhaze
 from components.images import Picture, encode, read
@@ -54,6 +55,28 @@ def test_the_answer_has_the_requests_format_unless_another_is_named(http, query,
     )
 
 
+def test_strength_is_a_parameter(served, http):
+    reply = http.post("/v1/models/fast/dehaze?strength=0.4", content=PNG)
+    expected = unhaze.load(served.folder / "fast", strength=0.4)(PIXELS)
+    np.testing.assert_array_equal(read(reply.content).pixels, expected)
+
+
+def test_prometheus_can_count_requests_with_the_endpoints_token(served, http):
+    def counted():
+        families = text_string_to_metric_families(http.get("/metrics").text)
+        return [
+            sample
+            for family in families
+            for sample in family.samples
+            if sample.name == "ray_serve_num_http_requests_total"
+            and sample.labels["application"] == "unhaze-model-dcp"
+        ]
+
+    http.post("/v1/models/dcp/dehaze", content=PNG)
+    assert eventually(counted, 60, pause=1)[0].value >= 1
+    assert httpx.get(f"{served.url}/metrics", trust_env=False).status_code == 401
+
+
 def test_models_and_health(served, http):
     inputs = {model["name"]: model["inputs"] for model in http.get("/v1/models").json()["models"]}
     assert inputs == {"fast": ["image"], "dcp": ["image"], "fusion": ["image", "infrared"]}
@@ -81,6 +104,7 @@ def test_models_and_health(served, http):
         (413, "fast/dehaze", lambda: {"content": bomb()}),
         (415, "fast/dehaze", lambda: {"content": b"a line of text"}),
         (422, "fast/dehaze?format=doc", lambda: {"content": PNG}),
+        (422, "fast/dehaze?strength=nan", lambda: {"content": PNG}),
         (422, "fusion/dehaze", lambda: {"content": PNG}),
     ],
 )

@@ -79,6 +79,7 @@ def test_plain_mlflow_loads_each_version_with_its_own_result(shell, monkeypatch)
     for result, facts in zip(results, (shell.good, shell.poor), strict=True):
         np.testing.assert_array_equal(result, unhaze.load(facts["bundle"])(pixels))
     assert not np.array_equal(*results)
+    np.testing.assert_array_equal(models[0].predict(pixels[None], {"strength": 0.0})[0], pixels)
 
 
 def test_an_imported_fusion_model_takes_thermal_through_mlflow(shell, monkeypatch):

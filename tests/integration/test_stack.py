@@ -18,7 +18,7 @@ from components.bundles import DESCRIPTION, GRAPH
 from components.images import Picture, encode
 from components.models.configs import SwiftConfig
 from components.stack.processes import responds
-from tests.support.commands import eventually
+from tests.support.commands import Shell, eventually
 from tests.support.load import load
 from tests.support.pictures import hazed, photo, random_bundle, write_photos
 from tests.support.workspaces import mlflow_of
@@ -91,8 +91,8 @@ def replicas(shell):
     return shell.processes("ServeReplica:unhaze-model-tiny:")
 
 
-def register(shell, name, change_graph=None):
-    """A new version of `tiny`. A changed graph damages it in a way that no checksum shows."""
+def register(shell, name, change_graph=None, model="tiny"):
+    """A new version. A changed graph damages it in a way that no checksum shows."""
     bundle = random_bundle(SwiftConfig(width=4, thumbnail=32))
     if change_graph:
         graph, description = (
@@ -102,13 +102,13 @@ def register(shell, name, change_graph=None):
         description["sha256"][GRAPH] = hashlib.sha256(graph).hexdigest()
         bundle.files.update({GRAPH: graph, DESCRIPTION: json.dumps(description).encode()})
     bundle.write(shell.folder / name)
-    return shell.json("models", "import", name, "--name", "tiny")["version"]
+    return shell.json("models", "import", name, "--name", model)["version"]
 
 
 def with_nan(content):
     graph = onnx.load_from_string(content)
-    weights = graph.graph.initializer[-1]
-    weights.raw_data = b"\xff" * len(weights.raw_data)
+    for weights in graph.graph.initializer:
+        weights.raw_data = b"\xff" * len(weights.raw_data)
     return graph.SerializeToString()
 
 
@@ -117,6 +117,15 @@ def test_everything_answers(shell):
     assert status["services"].keys() == {"mlflow", "prefect", "ray", "endpoint"}
     assert all(finding["ok"] for finding in shell.json("doctor"))
     assert shell.json("up") == shell.at
+
+
+def test_no_other_web_page_may_call_prefect(shell):
+    def allowed(origin):
+        asking = {"Origin": origin, "Access-Control-Request-Method": "POST"}
+        url = f"{shell.at['prefect']}/api/deployments/"
+        return httpx.options(url, headers=asking, trust_env=False).is_success
+
+    assert (allowed(shell.at["prefect"]), allowed("http://pages.invalid")) == (True, False)
 
 
 def test_a_schedule_fires_picks_up_new_files_and_promotes(shell, webhook):
@@ -138,6 +147,14 @@ def test_a_schedule_fires_picks_up_new_files_and_promotes(shell, webhook):
     )
     assert len(shell.json("runs", "list")) == 1
     assert (webhook.events[-1]["event"], len(webhook.events)) == ("failed", 2)
+
+
+def test_another_workspace_cannot_take_over_a_schedule(shell, tmp_path):
+    other = Shell(tmp_path / "other", PREFECT_API_URL=f"{shell.at['prefect']}/api")
+    other("init")
+    other("data", "add", "photos", shell.folder / "photos")
+    arguments = ["schedule", "set", "tiny.yaml", "--data", "photos", "--cron", "0 3 * * *"]
+    assert "Another workspace" in other(*arguments, code=2).stderr
 
 
 def test_a_cancelled_run_leaves_no_process_and_does_not_block_the_next(shell):
@@ -240,6 +257,9 @@ def test_a_copy_of_the_workspace_has_a_stack_of_its_own(shell, tmp_path):
 
 
 def test_after_everything_is_killed_schedules_and_champions_are_intact(shell):
+    # A champion that can't start must not keep the others down.
+    damaged = register(shell, "damaged", with_nan, "other")
+    mlflow_of(shell).set_registered_model_alias("other", "champion", damaged)
     everything = shell.processes()
     for signal in ("suspend", "kill"):
         for process in everything:

@@ -8,6 +8,7 @@ import sys
 import time
 import uuid
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -22,6 +23,7 @@ FOREIGN = (
     "UNHAZE_ENDPOINT",
     "UNHAZE_TOKEN",
 )
+ROOT = Path(__file__).parents[2]
 MARK = "UNHAZE_TEST_SHELL"
 TINY = """\
 extends: swift-cpu
@@ -85,6 +87,10 @@ class Shell:
                     # Ray's workers overwrite their environment with their title.
                     marked |= {one.pid: one for one in (process, *process.children(recursive=True))}
         return [process for process in marked.values() if _has_title(process, title)]
+
+
+def call(*command):
+    return subprocess.run([*map(str, command)], check=True, capture_output=True, text=True).stdout
 
 
 def _has_title(process, title):

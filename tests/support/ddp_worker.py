@@ -10,7 +10,8 @@ from tests.support.training import WITH_CARL, run, tiny_recipe
 
 
 def after_three_steps(folder):
-    recipe = tiny_recipe("ipr-cpu", steps=3, **WITH_CARL, **{"optimiser.lr": 1e-4})
+    settings = {"optimiser.lr": 1e-4, "resources.precision": "fp32"}
+    recipe = tiny_recipe("ipr-cpu", steps=3, **WITH_CARL, **settings)
     return run(recipe, small_dataset(folder), folder / "checkpoints").state_dict()
 
 

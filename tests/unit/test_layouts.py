@@ -213,6 +213,11 @@ def test_own_split(tree, names, split):
     assert [scene.split for scene in scan(tree(names)).scenes] == [split]
 
 
+def test_a_clear_photo_may_lack_its_depth_map(tree):
+    scenes = scan(tree("clear/1.png depth/1.png clear/2.png")).scenes
+    assert [bool(scene.depth) for scene in scenes] == [True, False]
+
+
 @pytest.mark.parametrize(
     ("depth", "kind"),
     [("depth/1.png", "depth"), ("disparity/1.png", "disparity"), ("depth/1_disp.png", "disparity")],

@@ -4,7 +4,7 @@ from components.errors import UsageError
 from components.recipes import BUILT_IN, load_recipe, parse_overrides
 from components.recipes.sweeps import BUILT_IN_SWEEPS, load_sweep
 
-TEXT = "# légère\nextends: swift-cpu\noptimiser:\n  lr: 1e-4\n"
+TEXT = "# légère\nextends: swift-cpu\ntrain:\n#  steps: 5\noptimiser:\n  lr: 1e-4\n"
 
 
 @pytest.mark.parametrize("path", sorted(BUILT_IN.glob("*.yaml")), ids=lambda path: path.stem)
@@ -44,6 +44,12 @@ def test_a_recipe_reads_the_same_however_it_was_saved(tmp_path, encoding, newlin
 def test_a_mistake_is_named(assignment, message):
     with pytest.raises(UsageError, match=message):
         load_recipe("swift-cpu", parse_overrides([assignment]))
+
+
+def test_a_recipe_in_a_legacy_encoding_is_named(tmp_path):
+    (tmp_path / "old.yaml").write_text(TEXT, "cp1252")
+    with pytest.raises(UsageError, match="not UTF-8"):
+        load_recipe(str(tmp_path / "old.yaml"))
 
 
 def test_a_recipe_cannot_extend_itself(tmp_path):

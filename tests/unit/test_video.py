@@ -17,7 +17,7 @@ SCENE = cv2.GaussianBlur(hazed(photo(0, 192, 256)), (0, 0), 1.5)
 
 def dehazed(source, name="out.mp4", model="dcp", **options):
     result = unhaze.predict(source, source.with_name(name), model, **options)
-    assert result.failed == {}
+    assert result.failed == result.doubtful == {}
     return result.written[0]
 
 
@@ -71,6 +71,39 @@ def test_bad_clips_in_a_folder_are_named_and_leave_nothing(tmp_path):
         unhaze.predict(folder / "whole.mp4", tmp_path / "out.jpg")
 
 
+def test_a_recorders_clock_may_start_late_and_start_again(tmp_path):
+    times = list(range(50_000, 51_000, 40))
+    part = write_clip(tmp_path / "part.ts", [SCENE] * 25, times=times).read_bytes()
+    (tmp_path / "in.MTS").write_bytes(2 * part)
+    seconds = [frame.time for frame in frames_of(dehazed(tmp_path / "in.MTS"))]
+    np.testing.assert_allclose(seconds, np.arange(50) / 25, atol=0.05)
+
+
+def test_what_is_left_of_a_damaged_clip_is_dehazed_and_the_loss_is_told(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (30, 64, 64, 3), np.uint8)
+    content = bytearray(write_clip(source := tmp_path / "in.mp4", noise).read_bytes())
+    middle = len(content) // 2
+    content[middle : middle + len(content) // 10] = bytes(len(content) // 10)
+    source.write_bytes(content)
+    result = unhaze.predict(source, tmp_path / "out.mp4")
+    lost = 30 - len(frames_of(tmp_path / "out.mp4"))
+    assert 0 < lost < 20
+    assert result.doubtful[str(source)].startswith(f"{lost} frame(s)")
+
+
+def test_a_clip_that_was_cut_off_is_told(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (100, 32, 32, 3), np.uint8)
+    content = write_clip(source := tmp_path / "in.mkv", noise).read_bytes()
+    source.write_bytes(content[: len(content) // 3])
+    assert "2 second(s)" in unhaze.predict(source, tmp_path / "out.mp4").doubtful[str(source)]
+
+
+def test_a_sound_track_with_no_decoder_is_left_out_and_told(tmp_path):
+    source = write_clip(tmp_path / "in.mov", [SCENE] * 3, sound="pcm_alaw")
+    source.write_bytes(source.read_bytes().replace(b"alaw", b"zzzz"))
+    assert "1 sound" in unhaze.predict(source, tmp_path / "out.mov").doubtful[str(source)]
+
+
 def test_a_thermal_clip_is_paired_by_time(tmp_path):
     random_bundle(IPRConfig(thumbnail=32)).write(model := tmp_path / "model")
     warm = np.dstack([heat(photo(0, 192, 256))] * 3)
@@ -114,15 +147,25 @@ def test_what_passes_leaves_no_trail_and_what_stays_becomes_background():
     assert [steadier(car, blocked) for _ in range(200)][-1][32, 15, 0] > 1.8
 
 
-def test_a_pan_is_followed_within_a_second():
+def test_a_slow_pan_is_followed_within_two_seconds():
     steadier, wide = Steadier(), cv2.GaussianBlur(hazed(photo(2, 192, 512)), (0, 0), 12)
-    for shift in range(25):
+    for shift in range(50):
         field = steadier(wide[:, 3 * shift :][:, :256], np.full((8, 8, 6), 1 + (shift > 0), "f4"))
     assert field.mean() > 1.7
 
 
-def test_there_is_no_lag_after_a_cut(dehazer):
-    steadier, other = Steadier(), hazed(photo(1, 192, 256), 0.8)
+def test_a_change_of_light_is_followed():
+    dehazer, steadier = unhaze.load(), Steadier()
+    for exposure in [*np.linspace(1, 0.8, 25), *[0.8] * 25]:
+        frame = (SCENE * exposure).astype(np.uint8)
+        result = dehazer.restore(frame, None, steadier)
+    assert psnr(result, dehazer(frame)) > 35
+
+
+@pytest.mark.parametrize("sky_rows", [0, 140])
+def test_there_is_no_lag_after_a_cut(dehazer, sky_rows):
+    steadier, first, second = Steadier(), SCENE.copy(), hazed(photo(1, 192, 256), 0.8)
+    first[:sky_rows] = second[:sky_rows] = 230
     for _ in range(5):
-        dehazer.restore(SCENE, None, steadier)
-    assert psnr(dehazer.restore(other, None, steadier), dehazer(other)) > 60
+        dehazer.restore(first, None, steadier)
+    assert psnr(dehazer.restore(second, None, steadier), dehazer(second)) > 60

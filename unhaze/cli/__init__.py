@@ -9,6 +9,8 @@ from components.errors import UnhazeError
 from unhaze.cli import data, models, pictures, runs, schedules, services, training
 from unhaze.cli.common import group
 
+SYSTEMS = {"mlflow.exceptions": "MLflow", "botocore.exceptions": "S3"}
+
 app = group("Image dehazing, from versioned data to a live endpoint.")
 for commands in (pictures, training, services):
     app.add_typer(commands.app)
@@ -45,7 +47,7 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"Error: {error}")
     except Exception as error:
-        # By name, since importing MLflow to catch its errors would slow every command.
-        if type(error).__module__ != "mlflow.exceptions":
+        # By name, since importing them to catch their errors would slow every command.
+        if not (system := SYSTEMS.get(type(error).__module__)):
             raise
-        sys.exit(f"Error: MLflow: {str(error).splitlines()[0]}")
+        sys.exit(f"Error: {system}: {str(error).splitlines()[0]}")

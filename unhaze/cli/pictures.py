@@ -34,7 +34,12 @@ def predict(
         result = dehaze_remotely(plan(inputs, output, ir), endpoint, model, strength)
     else:
         result = api.predict(
-            inputs, output, model or "starter", infrared=ir, device=device.value, strength=strength
+            inputs,
+            output,
+            model or api.DEFAULT_MODEL,
+            infrared=ir,
+            device=device.value,
+            strength=strength,
         )
     text = f"Dehazed {len(result.written)} into {output}"
     text += f"; {len(result.failed)} failed" if result.failed else ""

@@ -27,7 +27,7 @@ def list_runs(
         [
             *(run[key] for key in ("name", "status", "started", "data")),
             run["data_version"][:SHORT],
-            run["metrics"].get("best/val_psnr"),
+            next((score for key, score in run["metrics"].items() if key.startswith("best/")), None),
             run["gate"],
         ]
         for run in runs

@@ -3,7 +3,6 @@ recipe: swift-carl-cpu
 seeds: 3
 variants:
   teacher: {losses.consistency: 1, losses.contrast.weight: 0}
-  light-carl: {losses.consistency: 0, losses.contrast.weight: 0.1}
   light-both: {losses.consistency: 0.5, losses.contrast.weight: 0.3}
   psnr: {losses.l1: 0, losses.psnr: 0.03, losses.consistency: 0, losses.contrast.weight: 0}
   psnr-light-both:
