@@ -9,8 +9,8 @@ haze:
     light: {density: [0.1, 0.5], weight: 1.2}
     medium: {density: [0.4, 1.0], weight: 1.6}
     dense: {density: [1.0, 2.5], weight: 0.4}
-    distance: {model: distance, density: [1.2, 3.5], weight: 0.6}
-    smoke: {model: smoke, density: [0.8, 4], weight: 0.6}
+    distance: {model: distance, density: [1.0, 3.5], weight: 0.9}
+    smoke: {model: smoke, density: [0.8, 4.5], weight: 0.7}
   airlight: [0.75, 1.0]
   tint: 0.12
   even_share: 0.6

@@ -7,7 +7,7 @@ from components.bundles import GRAPH, Bundle
 from components.inference.dehazer import DCP, Dehazer, network_dehazer
 from components.inference.runtimes import onnx_runtime, torch_runtime
 from components.metrics.objectives import Objective
-from components.models.configs import FieldConfig
+from components.models.configs import FFAConfig
 
 Device = Literal["cpu", "gpu"]
 
@@ -31,8 +31,10 @@ class Model:
             return DCP
         config, calibration = self.bundle.description.network, self.bundle.description.calibration
         if device == "cpu":
-            is_light = isinstance(config, FieldConfig)
-            runtime = onnx_runtime(self.bundle.files[GRAPH], 1 if is_light else threads)
+            heavy = isinstance(config, FFAConfig)
+            runtime = onnx_runtime(
+                self.bundle.files[GRAPH], threads if heavy else 1, any_size=heavy
+            )
         else:
             from components.bundles.packing import unpack
             from components.models.devices import place, require_cuda

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Runtime = Callable[..., list[Floats]]
 
 
-def onnx_runtime(graph: bytes, threads: int = 0) -> Runtime:
+def onnx_runtime(graph: bytes, threads: int = 0, *, any_size: bool = True) -> Runtime:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -21,14 +21,17 @@ def onnx_runtime(graph: bytes, threads: int = 0) -> Runtime:
     options.log_severity_level = 3
     # Idle threads that spin would take the cores that decoding and encoding need.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # The arena never shrinks, so one large picture would hold its memory for good.
-    options.enable_cpu_mem_arena = False
+    run_options = onnxruntime.RunOptions()
+    if any_size:
+        options.enable_mem_pattern = False
+        # Or else one large picture would hold its memory for good.
+        run_options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     names = [tensor.name for tensor in session.get_inputs()]
 
     def run(*images: Floats) -> list[Floats]:
         batches = (np.ascontiguousarray(image.transpose(2, 0, 1)[None]) for image in images)
-        outputs = session.run(None, dict(zip(names, batches, strict=True)))
+        outputs = session.run(None, dict(zip(names, batches, strict=True)), run_options)
         return [np.ascontiguousarray(output[0].transpose(1, 2, 0)) for output in outputs]
 
     return run

@@ -19,7 +19,7 @@ from components.pixels import Bytes, to_bytes, to_floats
 
 BUDGET_VARIABLE, DEFAULT_GIGABYTES = "UNHAZE_MEMORY_GB", 4
 # Measured: the libraries, the copies of a decoded picture, and the live float32 feature maps.
-FIXED_BYTES, BYTES_PER_PICTURE_PIXEL, BYTES_PER_FEATURE = 300e6, 12, 40
+FIXED_BYTES, BYTES_PER_PICTURE_PIXEL, BYTES_PER_FEATURE = 300e6, 12, 36
 BAND = 64
 
 

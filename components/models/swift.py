@@ -15,6 +15,7 @@ from components.models.network import FieldNetwork
 
 MAX_LOG_GAIN = 3.0
 CUES = 16
+BLANK_CONTRAST = 1.5 / 255
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
@@ -71,7 +72,7 @@ class FieldNet(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, thumbnail: Tensor) -> Tensor:
-        cues, mean, veil = _cues(thumbnail)
+        cues, mean, veil, contrast = _cues(thumbnail)
         detail = thumbnail - functional.interpolate(mean, scale_factor=4.0)
         features = self.entry(torch.cat([self.stem(16 * detail).abs(), cues], 1))
         skips = []
@@ -91,11 +92,16 @@ class FieldNet(nn.Module):
         airlight = (
             grey + 0.1 * (level + 0.3 * light) + tinted.sigmoid() * (veil - grey) + 0.01 * tint
         )
-        return torch.cat([gain.expand_as(airlight), airlight * (1 - gain)], 1)
+        # A blank cell holds only noise and steps of rounding, which would become bands in the sky.
+        # Its mean is restored, but its detail is not amplified.
+        blankness = 1 / (1 + (functional.max_pool2d(contrast, 3, 1, 1) / BLANK_CONTRAST) ** 2)
+        withheld = (gain - 1) * blankness
+        offset = airlight * (1 - gain) + withheld * mean
+        return torch.cat([(gain - withheld).expand_as(offset), offset], 1)
 
 
-def _cues(thumbnail: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The classic cues to haze in each cell of 4 x 4 pixels, and its mean colour."""
+def _cues(thumbnail: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """For each cell of 4 x 4 pixels: cues to haze, its mean, the haze's colour, its contrast."""
     mean = functional.avg_pool2d(thumbnail, 4)
     darkest = -functional.max_pool2d(-thumbnail, 4).amax(1, True)
     brightest = functional.max_pool2d(thumbnail, 4)
@@ -120,7 +126,7 @@ def _cues(thumbnail: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         (contrast + 0.002).log() + 3.5,
         rows,
     ]
-    return torch.cat(cues, 1), mean, veil
+    return torch.cat(cues, 1), mean, veil, contrast
 
 
 class Swift(FieldNetwork):

@@ -11,20 +11,55 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from components.haze.depth import plausible_depth
 from components.haze.noise import smooth_noise
 from components.haze.scattering import YELLOW_TO_BLUE, scatter
 from components.pixels import Bytes, Floats, resize, saturated, spread, to_bytes, to_floats
 from components.training.tones import RAMP, above, black_level, through
 
-INDOOR_SHARE = 0.4
+UNCUT_SHARE, FOREGROUND_SHARE, INDOOR_SHARE = 0.35, 0.4, 0.4
 # Haze that shows at all in a room is smoke, and thicker than weather.
 INDOOR_DENSITY = 2
-MAX_PALENESS = 0.6
+MAX_PALENESS = 0.5
 BLUE_SKY = np.array([0.3, 0.55, 0.9], np.float32)
 
 
 def staged(photo: Bytes, other: Callable[[], Bytes], rng: Generator) -> tuple[Bytes, Floats]:
     """The picture and its depth. `other` gives further square photos of the same size."""
+    if rng.random() < UNCUT_SHARE:
+        picture, depth = photo, plausible_depth(to_floats(photo), rng)
+    else:
+        picture, depth = _layered(photo, other, rng)
+        if rng.random() > FOREGROUND_SHARE:
+            return picture, depth
+    return _behind_foreground(picture, depth, other(), rng)
+
+
+def _behind_foreground(
+    picture: Bytes, depth: Floats, other: Bytes, rng: Generator
+) -> tuple[Bytes, Floats]:
+    """Posts, trunks and leaves stay dark in any fog. They must not pass for proof that there is none."""
+    side = len(picture)
+    cover = np.zeros((side, side), np.uint8)
+    if rng.random() < 0.5:
+        leaves = smooth_noise(rng, side, side, 3) + 0.5 * smooth_noise(rng, side, side, 20)
+        cover[leaves > np.quantile(leaves[::4, ::4], rng.uniform(0.8, 0.97))] = 1
+    for _ in range(rng.integers(not cover.any(), 5)):
+        foot = rng.uniform([0, 0.6], [1, 1.1]) * side
+        top = foot + rng.uniform([-0.08, -1.2], [0.08, -0.3]) * side
+        cv2.line(
+            cover,
+            foot.astype(int).tolist(),
+            top.astype(int).tolist(),
+            [1],
+            1 + int(side * 0.07 * rng.random() ** 2),
+        )
+    dark = through(above(black_level(other)) * rng.uniform(0.1, 0.7), other)
+    near = np.minimum(depth, depth.min() * rng.uniform(0.3, 1))
+    return cast(Bytes, cv2.copyTo(dark, cover, picture.copy())), np.where(cover, near, depth)
+
+
+def _layered(photo: Bytes, other: Callable[[], Bytes], rng: Generator) -> tuple[Bytes, Floats]:
     side = len(photo)
     indoors = rng.random() < INDOOR_SHARE
     image, depth = _room(other, side, rng) if indoors else _sky(side, rng)

@@ -27,6 +27,11 @@ def http(served):
         yield client
 
 
+def assert_alike(pixels, others):
+    """The number of threads changes how a product is rounded."""
+    np.testing.assert_allclose(pixels.astype(int), others, atol=1)
+
+
 def bomb():
     file = io.BytesIO()
     Image.new("1", (20_000, 20_000)).save(file, "PNG")
@@ -35,9 +40,7 @@ def bomb():
 
 def test_it_answers_as_the_python_interface_does(served, http):
     reply = http.post("/v1/models/fast/dehaze", content=PNG)
-    np.testing.assert_array_equal(
-        read(reply.content).pixels, unhaze.load(served.folder / "fast")(PIXELS)
-    )
+    assert_alike(read(reply.content).pixels, unhaze.load(served.folder / "fast")(PIXELS))
     assert reply.headers["X-Model-Version"] == http.get("/v1/models/fast").json()["version"]
     assert reply.headers["X-Request-ID"]
     assert "dehaze;dur=" in reply.headers["Server-Timing"]
@@ -58,7 +61,7 @@ def test_the_answer_has_the_requests_format_unless_another_is_named(http, query,
 def test_strength_is_a_parameter(served, http):
     reply = http.post("/v1/models/fast/dehaze?strength=0.4", content=PNG)
     expected = unhaze.load(served.folder / "fast", strength=0.4)(PIXELS)
-    np.testing.assert_array_equal(read(reply.content).pixels, expected)
+    assert_alike(read(reply.content).pixels, expected)
 
 
 def test_prometheus_can_count_requests_with_the_endpoints_token(served, http):
@@ -124,9 +127,7 @@ def test_predict_gives_the_same_files_through_the_endpoint(served):
     served(*arguments, "-o", "here")
     served(*arguments, "-o", "there", "--endpoint", served.url)
     for name in ("0.png", "1.png", "2.png"):
-        assert (served.folder / "here" / name).read_bytes() == (
-            served.folder / "there" / name
-        ).read_bytes()
+        assert_alike(*(read(served.folder / at / name).pixels for at in ("here", "there")))
 
 
 @pytest.mark.slow

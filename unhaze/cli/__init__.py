@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs as it runs, so that all start quickly."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -39,6 +40,8 @@ def _options(
 
 
 def main() -> None:
+    # Pictures are spread over the cores already, and a pool for each small product only spins.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="unhaze")
     except UnhazeError as error:
