@@ -21,6 +21,8 @@ from components.workspace import Workspace
 
 T = TypeVar("T")
 EXPERIMENT = "unhaze"
+# Without this, the UI opens on its pages for language models, not on the table of runs.
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 URI_VARIABLE = "MLFLOW_TRACKING_URI"
 OUTAGE_SECONDS = 600
 ARTIFACT_COLUMNS = (
@@ -75,7 +77,7 @@ def _open(uri: str, artifacts: str | None) -> Store:
         if experiment.lifecycle_stage == "deleted":
             client.restore_experiment(experiment.experiment_id)
         return Store(client, uri, experiment.experiment_id)
-    return Store(client, uri, client.create_experiment(EXPERIMENT, artifacts))
+    return Store(client, uri, client.create_experiment(EXPERIMENT, artifacts, EXPERIMENT_TAGS))
 
 
 def redacted(uri: str) -> str:

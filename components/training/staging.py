@@ -1,6 +1,6 @@
-"""Scenes put together from photos, before a sky or a wall.
+"""Scenes put together from photos: before a sky or a wall, or behind posts and leaves.
 
-Most photo collections hold few of either, and both are easily taken for haze. A staged scene also
+Most photo collections hold few skies and walls, and both pass for haze. A staged scene also
 has true edges in its depth.
 """
 
@@ -38,7 +38,7 @@ def staged(photo: Bytes, other: Callable[[], Bytes], rng: Generator) -> tuple[By
 def _behind_foreground(
     picture: Bytes, depth: Floats, other: Bytes, rng: Generator
 ) -> tuple[Bytes, Floats]:
-    """Posts, trunks and leaves stay dark in any fog. They must not pass for proof that there is none."""
+    """Posts and leaves stay dark in any fog, and must not pass for proof that there is none."""
     side = len(picture)
     cover = np.zeros((side, side), np.uint8)
     if rng.random() < 0.5:
