@@ -5,7 +5,6 @@ everything that is not a picture.
 """
 
 import hmac
-import uuid
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -14,8 +13,7 @@ from typing import Annotated, Any, Protocol
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from components.images import media_type
 from components.inference.dehazer import MAX_STRENGTH
@@ -78,7 +76,7 @@ def create_app(directory: Directory, token: str | None, worker: Worker | None = 
     def docs() -> bytes:
         return (PAGES / "docs.html").read_bytes()
 
-    return _with_request_ids(app)
+    return _unmounted(app)
 
 
 def _authoriser(token: str | None) -> Callable[..., Awaitable[None]]:
@@ -144,15 +142,10 @@ def _model_routes(directory: Directory, worker: Worker | None) -> APIRouter:
     return routes
 
 
-def _with_request_ids(app: ASGIApp) -> ASGIApp:
-    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
-        async def stamped(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                request_id = Headers(scope=scope).get("x-request-id") or str(uuid.uuid4())
-                MutableHeaders(scope=message).setdefault("X-Request-ID", request_id)
-            await send(message)
+def _unmounted(app: ASGIApp) -> ASGIApp:
+    """Ray mounts each model's app under its route, but the routes here are whole paths."""
 
-        # Ray mounts each model's app under its route, but the routes here are whole paths.
-        await app({**scope, "root_path": ""}, receive, stamped)
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        await app({**scope, "root_path": ""}, receive, send)
 
     return wrapped

@@ -42,7 +42,7 @@ def test_it_answers_as_the_python_interface_does(served, http):
     reply = http.post("/v1/models/fast/dehaze", content=PNG)
     assert_alike(read(reply.content).pixels, unhaze.load(served.folder / "fast")(PIXELS))
     assert reply.headers["X-Model-Version"] == http.get("/v1/models/fast").json()["version"]
-    assert reply.headers["X-Request-ID"]
+    assert len(reply.headers.get_list("X-Request-ID")) == 1
     assert "dehaze;dur=" in reply.headers["Server-Timing"]
 
 

@@ -35,6 +35,12 @@ def test_no_split_of_a_small_set_is_empty(scenes):
     assert set(assign(scenes, SETTINGS)["scenes"].values()) == {"train", "val", "test"}
 
 
+@given(st.integers(0, 1000))
+def test_a_few_dozen_scenes_leave_the_gate_enough_to_judge_on(seed):
+    splits = assign(SCENES[:30], SplitParams(val=0.1, test=0.1, seed=seed))["scenes"]
+    assert list(splits.values()).count("val") >= 5
+
+
 def test_a_resized_and_recompressed_copy_joins_its_original():
     def copy(seed):
         file = io.BytesIO()

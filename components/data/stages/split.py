@@ -10,6 +10,8 @@ from components.workspace.params import Params, SplitParams
 
 # When copies turn out to span splits, the earliest wins: what was trained on is never scored.
 SPLITS = ("train", "val", "test")
+# With fewer, the gate could hardly ever be sure of a gain.
+MIN_VALIDATION = 5
 
 
 def assign(
@@ -63,9 +65,11 @@ def _place(
     ends = {"train": -1, "val": 0, "test": 0}
     for name in empty[: len(newcomers)]:
         splits |= dict.fromkeys(newcomers.pop(ends[name])[1], name)
-    for lot, group in newcomers:
-        held_out = "val" if lot < shares["val"] else "test"
-        splits |= dict.fromkeys(group, held_out if lot < sum(shares.values()) else "train")
+    wanted = min(MIN_VALIDATION, (len(splits) + len(newcomers)) // 5) if shares["val"] else 0
+    lacking = wanted - list(splits.values()).count("val")
+    for place, (lot, group) in enumerate(newcomers):
+        drawn = "test" if lot < sum(shares.values()) else "train"
+        splits |= dict.fromkeys(group, "val" if lot < shares["val"] or place < lacking else drawn)
 
 
 def run(stage: Stage, params: Params) -> None:
