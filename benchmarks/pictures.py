@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import patch
 
+import numpy as np
 import torch
 from PIL import Image
 
@@ -56,8 +58,11 @@ def _peers(ours: float) -> Iterator[Row]:
     if find_spec("image_dehazer"):
         from image_dehazer import remove_haze
 
-        with contextlib.redirect_stdout(io.StringIO()):
-            theirs = seconds_of(lambda: remove_haze(frame, showHazeTransmissionMap=False), 1)
+        # It calls a name that NumPy 2 has dropped.
+        with contextlib.redirect_stdout(io.StringIO()), patch.dict(vars(np), alltrue=np.all):
+            theirs = seconds_of(
+                lambda: remove_haze(frame, showHazeTransmissionMap=False), 1, warm_up=False
+            )
         yield versus("the same, command line", ours, "`image-dehazer`", theirs)
     side = int(FFA_SHARE**0.5)
     network, part = create_network(FFAConfig()), torch.rand(1, 3, *(n // side for n in FULL_HD))

@@ -9,7 +9,7 @@ from benchmarks.rows import Row, versus
 from components.tracking.store import open_store
 from components.workspace import Workspace
 
-STEPS = {"swift-cpu": 400, "carl-cpu": 30}
+STEPS = {"swift-cpu": 200, "carl-cpu": 20}
 
 
 def run(folder: Path) -> Iterator[Row]:

@@ -5,7 +5,6 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import ray
 from ray import serve
 from ray.serve.context import _get_global_client
@@ -15,6 +14,7 @@ from starlette.types import ASGIApp
 from components.errors import UnhazeError
 from components.inference.model import Model
 from components.stack.ray_cluster import can_reserve
+from components.tuning import tune_for_pictures
 from serving.app import create_app
 from serving.client import require_token
 from serving.metrics import serve_metrics
@@ -57,7 +57,7 @@ def deployed_models() -> dict[str, bool]:
 @serve.ingress()
 class Replica:
     def __init__(self, token: str | None, model: Model | None, settings: ServingSettings) -> None:
-        cv2.setNumThreads(1)
+        tune_for_pictures()
         self._worker = Worker(model, settings) if model else None
         self._app = create_app(ServeDirectory(), token, self._worker)
 

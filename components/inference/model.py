@@ -10,6 +10,8 @@ from components.metrics.objectives import Objective
 from components.models.configs import FFAConfig
 
 Device = Literal["cpu", "gpu"]
+# A smaller network's thumbnail is done before a second thread could help.
+FEW_PARAMETERS = 2e6
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,10 @@ class Model:
             return DCP
         config, calibration = self.bundle.description.network, self.bundle.description.calibration
         if device == "cpu":
-            heavy = isinstance(config, FFAConfig)
+            pool = threads if self.bundle.description.parameters > FEW_PARAMETERS else 1
+            tiled = isinstance(config, FFAConfig)
             runtime = onnx_runtime(
-                self.bundle.files[GRAPH], threads if heavy else 1, any_size=heavy
+                self.bundle.files[GRAPH], threads if tiled else pool, any_size=tiled
             )
         else:
             from components.bundles.packing import unpack

@@ -1,15 +1,13 @@
 """Putting a network on a device, with the fastest layout and arithmetic that it has."""
 
-import ctypes
-import platform
 from typing import TypeVar
 
 import torch
 
 from components.errors import UnhazeError
+from components.tuning import keep_freed_memory
 
 Module = TypeVar("Module", bound=torch.nn.Module)
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
@@ -41,7 +39,4 @@ def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
 def tune_for_training() -> None:
     """Process-wide settings for steps that all have one shape."""
     torch.backends.cudnn.benchmark = True
-    # By default glibc hands each large tensor back to the kernel, which must zero it in every step.
-    if platform.libc_ver()[0] == "glibc":
-        for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(option, 2**30)
+    keep_freed_memory(2**30)

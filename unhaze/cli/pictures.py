@@ -25,8 +25,10 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Dehaze pictures and video clips."""
+    from components.tuning import tune_for_pictures
     from unhaze import api
 
+    tune_for_pictures()
     if endpoint:
         from components.inference.jobs import plan
         from serving.client import dehaze_remotely
