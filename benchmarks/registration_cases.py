@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from components.data.layouts import pair_by_name
 from components.haze.fog import imgaug_fog
 from components.haze.scattering import scatter
-from components.images import Pixels, Plane, read, read_thermal
-from components.pixels import resize, to_bytes, to_floats
+from components.images import read, read_thermal
+from components.pixels import Bytes, Floats, resize, to_bytes, to_floats
 from components.registration import warp
 from components.registration.geometry import (
     Matrix,
@@ -27,15 +27,15 @@ from components.registration.geometry import (
     translation,
 )
 
-Frames = tuple[Pixels, Plane]
+Frames = tuple[Bytes, Floats]
 WEATHERS = ("clear", "fog", "dense haze")
 SENSOR_NOISE = 0.005
 
 
 @dataclass(frozen=True)
 class Case:
-    visible: Pixels
-    infrared: Plane
+    visible: Bytes
+    infrared: Floats
     truth: Matrix
     valid: NDArray[np.bool_]  # false where displacing the thermal frame left it black
     unit: float = 1  # visible pixels in one pixel of the data set
@@ -123,7 +123,7 @@ def _cropped_to_fill(source: Size, target: Size) -> Matrix:
     return centred(linear(max(target[0] / source[0], target[1] / source[1])), source, target)
 
 
-def _in_weather(visible: Pixels, weather: str, rng: np.random.Generator) -> Pixels:
+def _in_weather(visible: Bytes, weather: str, rng: np.random.Generator) -> Bytes:
     if weather == "clear":
         return visible
     image = to_floats(visible)
