@@ -8,6 +8,8 @@ import pytest
 
 import unhaze
 from components.models.configs import IPRConfig
+from components.workspace import Workspace
+from components.workspace.params import editing_params
 from tests.support.pictures import hazed, heat, photo, random_bundle, save, write_thermal_pairs
 from tests.support.workspaces import mlflow_of, tracking_uri
 
@@ -119,11 +121,16 @@ def test_a_sweep_fine_tunes_each_variant_as_a_run_of_its_own(shell):
 
 
 @pytest.mark.slow
-def test_a_fusion_model_is_gated_on_its_own_objective_and_keeps_its_rig(shell):
+def test_a_fusion_model_is_gated_on_its_own_objective_and_keeps_its_rig(prepared, tmp_path):
+    shell = prepared.copy(tmp_path / "here")
     write_thermal_pairs(shell.folder / "rig", range(10))
     shell("data", "add", "rig", "rig", "--registration", "rig")
-    settings = {"network.width": 8, "network.thumbnail": 32, "samples.crop": 32, "train.steps": 60}
-    settings |= {"optimiser.lr": 1e-3, "validation.times": 1, "resources.device": "cpu"}
+    # A rig's usual haze is too dense to learn in so few steps.
+    with editing_params(Workspace(shell.folder)) as params:
+        params["datasets"]["rig"]["haze"] = {"levels": {"even": {"density": [0.9, 1.1]}}}
+    settings = {"network.width": 8, "network.thumbnail": 32, "samples.crop": 64, "train.steps": 80}
+    settings |= {"optimiser.lr": 3e-3, "validation.times": 1, "resources.device": "cpu"}
+    settings |= {"optimiser.name": "muon", "samples.deepened_share": 0, "samples.view": [1, 1]}
     options = [f"--set={key}={value}" for key, value in settings.items()]
     result = shell.json("retrain", "ipr-fusion", "--data", "rig", "--workers", 2, *options)
     assert (result["promoted"], list(result["metrics"])) == (True, ["val_fusion_db"])
