@@ -36,7 +36,7 @@ def dehaze_files(jobs: list[Job], dehazer: Dehazer) -> BatchResult:
         return DOUBTS.get(placement or "")
 
     check_inputs(jobs, dehazer.takes_thermal)
-    return run(jobs, work, cores() if dehazer.is_light else 0)
+    return run(jobs, work, cores() if dehazer.is_light else None)
 
 
 def check_inputs(jobs: list[Job], takes_thermal: bool) -> None:
@@ -48,8 +48,11 @@ def check_inputs(jobs: list[Job], takes_thermal: bool) -> None:
         )
 
 
-def run(jobs: list[Job], work: Callable[[Job], str | None], threads: int) -> BatchResult:
-    """A job that fails is named at once, and the others go on. `work` gives any doubt."""
+def run(jobs: list[Job], work: Callable[[Job], str | None], threads: int | None) -> BatchResult:
+    """A job that fails is named at once, and the others go on. `work` gives any doubt.
+
+    Without `threads`, every job is long work.
+    """
 
     def attempt(job: Job) -> str | Exception | None:
         try:
@@ -61,7 +64,7 @@ def run(jobs: list[Job], work: Callable[[Job], str | None], threads: int) -> Bat
     # Long work uses every core by itself, and only in this thread does Ctrl-C stop it.
     short = [job for job in jobs if threads and not is_clip(job.source)]
     long = [job for job in jobs if not threads or is_clip(job.source)]
-    outcomes = chain(thread_map(attempt, short, threads), map(attempt, long))
+    outcomes = chain(thread_map(attempt, short, threads or 1), map(attempt, long))
     for job, outcome in zip(short + long, track(outcomes, "dehazing", len(jobs)), strict=True):
         source = str(job.source)
         if isinstance(outcome, Exception):

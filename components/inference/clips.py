@@ -1,13 +1,17 @@
 """Dehazing a video clip, frame by frame."""
 
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+
+import av
 
 from components.images import thermal_plane
 from components.inference.dehazer import Dehazer
 from components.inference.steadying import Steadier
 from components.pixels import Bytes
 from components.thermal import DOUBTS, Matrix, Placement, find_placement, thermal_input
+from components.video.frames import Painter
 from components.video.reading import ThermalClip, open_clip
 from components.video.rewriting import rewrite
 
@@ -37,10 +41,14 @@ def dehaze_clip(dehazer: Dehazer, source: Path, target: Path, infrared: Path | N
         thermal = ThermalClip(stack.enter_context(open_clip(infrared))) if infrared else None
         rig = Rig(thermal, dehazer) if thermal else None
 
-        def change(pixels: Bytes, seconds: float) -> Bytes:
-            return dehazer.restore(
-                pixels, rig.thermal_for(pixels, seconds) if rig else None, steadier
-            )
+        def restore(pixels: Bytes, seconds: float) -> Bytes:
+            thermal = rig.thermal_for(pixels, seconds) if rig else None
+            return dehazer.restore(pixels, thermal, steadier)
+
+        def change(painter: Painter, frame: av.VideoFrame, seconds: float) -> av.VideoFrame:
+            if (side := dehazer.plain_thumbnail) and painter.can_shade(frame):
+                return painter.shaded(frame, side, partial(dehazer.field, steadier=steadier))
+            return painter.repainted(frame, partial(restore, seconds=seconds))
 
         doubts = rewrite(source, target, change)
     if rig and rig.placement in DOUBTS:

@@ -16,7 +16,7 @@ from components.inference.field import apply_field, at_strength
 from components.inference.runtimes import Runtime
 from components.inference.steadying import CELLS, Steadier
 from components.inference.tiles import dehaze_in_tiles
-from components.models.configs import FFAConfig, NetworkConfig
+from components.models.configs import FFAConfig, NetworkConfig, SwiftConfig
 from components.models.dcp import dcp_field
 from components.pixels import Bytes, Floats, resize, to_floats
 from components.thermal import DOUBTS, Calibration, Placement, find_placement, thermal_input
@@ -39,6 +39,8 @@ class Dehazer:
     takes_thermal: bool = False
     calibration: Calibration | None = None
     strength: float = 1
+    # Set if the field has one gain for all colours, and needs only a thumbnail of this side.
+    plain_thumbnail: int | None = None
 
     def at(self, strength: float) -> "Dehazer":
         """0 changes nothing, 1 is the model's own result, and 2 is twice its change."""
@@ -64,9 +66,15 @@ class Dehazer:
             return self._restore_directly(pixels, steadier)
         if self.takes_thermal and thermal is None:
             raise UsageError("This model needs an infrared frame with each image.")
-        inputs = [thermal] if self.takes_thermal else []
-        field = at_strength(self._estimate(pixels, *inputs), self.strength)
-        return apply_field(pixels, steadier(pixels, field) if steadier else field, *inputs)
+        thermal = thermal if self.takes_thermal else None
+        return apply_field(pixels, self.field(pixels, thermal, steadier), thermal)
+
+    def field(
+        self, pixels: Bytes, thermal: Bytes | None = None, steadier: Steadier | None = None
+    ) -> Floats:
+        inputs = [pixels] if thermal is None else [pixels, thermal]
+        field = at_strength(self._estimate(*inputs), self.strength)
+        return steadier(pixels, field) if steadier else field
 
     def _restore_directly(self, pixels: Bytes, steadier: Steadier | None) -> Bytes:
         result = self._estimate(pixels)
@@ -97,6 +105,8 @@ def network_dehazer(
     if isinstance(config, FFAConfig):
         return Dehazer(partial(dehaze_in_tiles, runtime, config), is_light=False)
     estimate = partial(_field_of, runtime, config.thumbnail)
+    if isinstance(config, SwiftConfig):
+        return Dehazer(estimate, plain_thumbnail=config.thumbnail)
     return Dehazer(estimate, takes_thermal="infrared" in config.inputs, calibration=calibration)
 
 

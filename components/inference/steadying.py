@@ -59,7 +59,7 @@ class Steadier:
 
 
 def _differ(cells: Floats, others: Floats, amount: float) -> NDArray[np.bool_]:
-    return cast(NDArray[np.bool_], np.abs(cells - others).max(2) > amount)
+    return cast(NDArray[np.bool_], cv2.inRange(cells - others, (-amount,) * 3, (amount,) * 3) == 0)
 
 
 def _mostly_differ(before: Floats, after: Floats, amount: float) -> bool:

@@ -1,4 +1,4 @@
-"""Video clips as streams of upright RGB frames. Importing this package does not import PyAV."""
+"""Video clips as streams of frames. Importing this package does not import PyAV."""
 
 from pathlib import Path
 

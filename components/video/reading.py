@@ -1,23 +1,19 @@
-"""Opening a clip, and turning its frames into what a viewer shows."""
+"""Opening a clip, and decoding its frames."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from components.errors import UnhazeError
-from components.pixels import Bytes
 
 # Playlists and the like are left out: they would make FFmpeg open other files and addresses.
 DEMUXERS = "mov,matroska,avi,mpegts"
-# FFmpeg's default conversion darkens every frame by a grey level, and blurs its colours.
-EXACT = Interpolation.POINT | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 
 
 @contextmanager
@@ -49,11 +45,6 @@ def frames_of(clip: InputContainer) -> Iterator[av.VideoFrame]:
 def quarter_turns(frame: av.VideoFrame) -> int:
     """How often a player turns the frame anticlockwise."""
     return round(frame.rotation / 90) % 4
-
-
-def upright_pixels(frame: av.VideoFrame, converter: VideoReformatter) -> Bytes:
-    rgb = converter.reformat(frame, format="rgb24", interpolation=EXACT, threads=1)
-    return cast(Bytes, np.ascontiguousarray(np.rot90(rgb.to_ndarray(), quarter_turns(frame))))
 
 
 class ThermalClip:

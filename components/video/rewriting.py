@@ -6,30 +6,23 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer, OutputContainer
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange
 
 from components.errors import UnhazeError
 from components.files import replacing
-from components.pixels import Bytes
 from components.progress import Bar
 from components.video import CONTAINERS
 from components.video.clock import Clock
-from components.video.reading import (
-    EXACT,
-    decoded,
-    frames_of,
-    open_clip,
-    quarter_turns,
-    upright_pixels,
-)
+from components.video.frames import Painter
+from components.video.reading import decoded, frames_of, open_clip
 from components.video.sound import Sound
 
 H264 = "libx264", {"crf": "18", "preset": "veryfast"}
 VP9 = "libvpx-vp9", {"crf": "24", "b": "0", "cpu-used": "5", "row-mt": "1"}
 COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 RGB_SPACE, BT709_SPACE = 0, 1
-# Takes a frame's upright pixels, and its time from the clip's start.
-Change = Callable[[Bytes, float], Bytes]
+# Takes a frame and its time from the clip's start.
+Change = Callable[[Painter, av.VideoFrame, float], av.VideoFrame]
 
 
 def rewrite(source: Path, target: Path, change: Change) -> list[str]:
@@ -95,8 +88,8 @@ class Pictures:
         assert isinstance(stream, av.VideoStream)
         self.stream, self.count = stream, 0
         self._change, self.clock = change, clock
-        self._to_rgb, self._to_yuv = VideoReformatter(), VideoReformatter()
-        self._encoder = encoder = stream.codec_context
+        encoder = stream.codec_context
+        self._painter = Painter(encoder)
         encoder.width, encoder.height, encoder.thread_type = first.width, first.height, "AUTO"
         # Halved colour resolution needs even sides.
         encoder.pix_fmt = "yuv444p" if first.width % 2 or first.height % 2 else "yuv420p"
@@ -113,18 +106,7 @@ class Pictures:
     def encode(self, frame: av.VideoFrame) -> "list[av.Packet[av.VideoStream]]":
         stamp = self.clock.stamp(frame.best_effort_timestamp, frame.duration)
         seconds = stamp / self.clock.ticks_per_second
-        pixels = self._change(upright_pixels(frame, self._to_rgb), seconds)
-        stored = np.ascontiguousarray(np.rot90(pixels, -quarter_turns(frame)))
-        result = self._to_yuv.reformat(
-            av.VideoFrame.from_numpy_buffer(stored, "rgb24"),
-            self._encoder.width,
-            self._encoder.height,
-            self._encoder.pix_fmt,
-            dst_colorspace=self._encoder.colorspace,
-            dst_color_range=self._encoder.color_range or ColorRange.MPEG,
-            interpolation=EXACT,
-            threads=1,
-        )
+        result = self._change(self._painter, frame, seconds)
         result.pts, result.duration = stamp, frame.duration
         result.time_base = frame.time_base
         self.count += 1

@@ -5,11 +5,11 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from components.video.reading import EXACT
+from components.video.frames import EXACT
 
 
 def write_clip(
-    path, frames, *, times=None, rotation=0, full_range=False, sound=None, codec="libx264"
+    path, frames, *, times=None, rotation=0, full_range=False, space=1, sound=None, codec="libx264"
 ):
     """`times` are in milliseconds. `sound` names a codec for a second of a tone."""
     with av.open(str(path), "w") as clip:
@@ -19,7 +19,7 @@ def write_clip(
         encoder = video.codec_context
         encoder.height, encoder.width = frames[0].shape[:2]
         encoder.pix_fmt = "yuv444p" if encoder.width % 2 else "yuv420p"
-        encoder.colorspace, encoder.color_range = 1, 2 if full_range else 1
+        encoder.colorspace, encoder.color_range = space, 2 if full_range else 1
         if times:
             video.time_base = encoder.time_base = Fraction(1, 1000)
         if rotation:
@@ -34,7 +34,7 @@ def write_clip(
         for number, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24").reformat(
                 format=encoder.pix_fmt,
-                dst_colorspace=1,
+                dst_colorspace=space,
                 dst_color_range=encoder.color_range,
                 interpolation=EXACT,
             )

@@ -2,17 +2,23 @@ import av
 import cv2
 import numpy as np
 import pytest
+from skimage import data
 
 import unhaze
 from components.errors import UsageError
+from components.inference.clips import dehaze_clip
+from components.inference.dehazer import Dehazer
+from components.inference.field import apply_field
 from components.inference.model import Model
 from components.inference.steadying import Steadier
 from components.metrics import psnr
 from components.models.configs import FFAConfig, IPRConfig
+from components.pixels import resize
 from tests.support.clips import frames_of, pixels_of, sound_of, write_clip
 from tests.support.pictures import hazed, heat, photo, random_bundle
 
 SCENE = cv2.GaussianBlur(hazed(photo(0, 192, 256)), (0, 0), 1.5)
+NATURAL = hazed(resize(data.rocket(), 384, 512))
 
 
 def dehazed(source, name="out.mp4", model="dcp", **options):
@@ -42,8 +48,25 @@ def test_colours_are_kept(tmp_path, full_range, width):
     assert np.abs(shift).max() < (1 if full_range else 0.5)
 
 
+@pytest.mark.parametrize("full_range", [False, True])
+@pytest.mark.parametrize(("space", "width"), [(1, 490), (5, 512), (1, 511), (9, 512)])
+def test_a_frame_is_dehazed_as_its_picture_would_be(tmp_path, full_range, space, width):
+    tinted = (NATURAL[:, :width] * [0.85, 0.95, 1]).astype(np.uint8)
+    source = write_clip(tmp_path / "in.mp4", [tinted] * 3, full_range=full_range, space=space)
+    field = np.tile(np.float32([2, 2, 2, -0.5, -0.6, -0.7]), (4, 4, 1))
+    field[:2, :2] = 1.5, 1.5, 1.5, -0.3, -0.3, -0.2
+    thumbnails = []
+    dehazer = Dehazer(lambda one: thumbnails.append(one) or field, plain_thumbnail=32)
+    dehaze_clip(dehazer, source, tmp_path / "out.mp4", None)
+    before, after = (pixels_of(frames_of(one)[0]) for one in (source, tmp_path / "out.mp4"))
+    expected = apply_field(before, field)
+    assert psnr(after, expected) > 35
+    assert np.abs((after.astype(float) - expected).mean((0, 1))).max() < 1
+    assert psnr(resize(thumbnails[0], 32, 32), resize(before, 32, 32)) > 42
+
+
 def test_a_turned_clip_is_dehazed_upright_and_stays_turned(tmp_path):
-    source = write_clip(tmp_path / "in.mp4", [np.rot90(SCENE)] * 2, rotation=-90)
+    source = write_clip(tmp_path / "in.mp4", [np.rot90(NATURAL)] * 2, rotation=-90)
     frame = frames_of(dehazed(source, model="starter"))[0]
     shown = np.rot90(pixels_of(frame), -1).copy()
     assert frame.rotation == -90
