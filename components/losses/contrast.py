@@ -27,6 +27,11 @@ def divided(distances: Tensor, usable: Tensor) -> Tensor:
     return usable[:, 0] * distances[:, 0] / (distances[:, 1] + 1e-7)
 
 
+def _distance(features: Tensor, others: Tensor) -> Tensor:
+    """Each sample's mean absolute difference. Only the sums over channels are made float32."""
+    return (features - others).abs().sum(1).float().mean((1, 2)) / features.shape[1]
+
+
 class ContrastLoss(nn.Module):
     def __init__(
         self, extractor: Extractor, kind: Literal["carl", "divided"], temperature: float
@@ -45,11 +50,7 @@ class ContrastLoss(nn.Module):
             LAYER_WEIGHTS, self.extractor(output), fixed, strict=True
         ):
             distances = torch.stack(
-                [
-                    (anchor - other).abs().mean((1, 2, 3), dtype=torch.float32)
-                    for other in others.chunk(len(references))
-                ],
-                1,
+                [_distance(anchor, other) for other in others.chunk(len(references))], 1
             )
             if self.kind == "carl":
                 total = total + weight * carl(distances, usable, self.temperature).mean()

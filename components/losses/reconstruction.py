@@ -12,9 +12,15 @@ FUSION_WEIGHTS = (1, 10)
 ERROR_FLOOR = 3e-4
 
 
+def squared_errors(output: Tensor, clear: Tensor) -> Tensor:
+    """The mean for each picture."""
+    norms: Tensor = torch.linalg.vector_norm(output - clear, dim=(1, 2, 3))
+    return norms.square() / clear[0].numel()
+
+
 def log_error(output: Tensor, clear: Tensor) -> Tensor:
     """Falls as the mean PSNR rises, so thin haze counts as much as dense haze."""
-    return ((output - clear).square().mean((1, 2, 3)) / ERROR_FLOOR).log1p().mean()
+    return (squared_errors(output, clear) / ERROR_FLOOR).log1p().mean()
 
 
 class Reconstruction(nn.Module):

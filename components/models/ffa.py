@@ -32,10 +32,12 @@ class Means:
         self.taken: list[Tensor] = []
 
     def __call__(self, features: Tensor) -> Tensor:
-        mean = functional.adaptive_avg_pool2d(features, 1)
-        if self._shared is not None:
+        if self._shared is None:
+            # A mean's gradient is a whole tensor in the wrong layout. A sum's is only a view.
+            mean = features.sum((2, 3), True) / (features.shape[2] * features.shape[3])
+        else:
             given = self._shared.narrow(2, len(self.taken), 1)
-            mean = torch.where(given.isnan(), mean, given)
+            mean = torch.where(given.isnan(), functional.adaptive_avg_pool2d(features, 1), given)
         self.taken.append(mean)
         return mean
 

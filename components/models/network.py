@@ -33,9 +33,13 @@ class FieldNetwork(Network):
         inputs = [image] if infrared is None else [image, infrared]
         if image.shape[2:] != (self.thumbnail, self.thumbnail):
             inputs = [area_resized(one, self.thumbnail) for one in inputs]
-        field = self.field(*inputs)
-        field = functional.interpolate(field, image.shape[2:], mode="bilinear")
-        parts = torch.split(field, 3, 1)
+        # Split while it is small: the gradient of a split is a slow copy.
+        parts = [
+            functional.interpolate(
+                part.contiguous(memory_format=torch.channels_last), image.shape[2:], mode="bilinear"
+            )
+            for part in torch.split(self.field(*inputs), 3, 1)
+        ]
         clear = torch.addcmul(parts[1], parts[0], image)
         return clear if infrared is None else torch.addcmul(clear, parts[2], infrared[:, :1])
 

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from components.losses.contrast import ContrastLoss
-from components.losses.reconstruction import Reconstruction, log_error
+from components.losses.reconstruction import Reconstruction, log_error, squared_errors
 from components.models.devices import place
 from components.recipes.schema import LossSettings
 
@@ -29,7 +29,9 @@ class Objective:
         thermal = [batch["thermal"]] if "thermal" in batch else []
         output = student(batch["hazy"], *thermal).float()
         heat = thermal[0][:, :1] if settings.objective == "fusion" else None
-        terms = {"l1": (settings.l1, self._reconstruction.intensity(output, clear, heat))}
+        # L1 is always reported, so that runs can be compared, but may have no part in the loss.
+        compared = output if settings.l1 else output.detach()
+        terms = {"l1": (settings.l1, self._reconstruction.intensity(compared, clear, heat))}
         if settings.psnr:
             terms["log_error"] = settings.psnr, log_error(output, clear)
         if settings.gradient:
@@ -45,8 +47,7 @@ class Objective:
             terms["contrast"] = settings.contrast.weight, self._contrast_term(output, batch)
 
         with torch.no_grad():
-            errors = (output.clamp(0, 1) - clear).square().mean((1, 2, 3))
-            psnr = -10 * errors.mean().clamp_min(1e-10).log10()
+            psnr = -10 * squared_errors(output.clamp(0, 1), clear).mean().clamp_min(1e-10).log10()
         loss = torch.stack([weight * value for weight, value in terms.values()]).sum()
         return {"loss": loss, "psnr": psnr} | {name: value for name, (_, value) in terms.items()}
 
