@@ -37,15 +37,15 @@ class Calibration(Settings):
         for (height, width), own in ((visible, self.visible_size), (infrared, self.infrared_size)):
             if abs(height * own[1] / (width * own[0]) - 1) > MAX_ASPECT_ERROR:
                 return None
-        scaled = np.matmul(stretch(self.visible_size, visible), self.matrix)
-        return as_matrix(scaled @ stretch(infrared, self.infrared_size))
+        scaled = np.matmul(resizing(self.visible_size, visible), self.matrix)
+        return as_matrix(scaled @ resizing(infrared, self.infrared_size))
 
 
 def as_matrix(values: ArrayLike) -> Matrix:
     return cast(Matrix, tuple(map(tuple, np.asarray(values).tolist())))
 
 
-def stretch(source: Sequence[int], target: Sequence[int]) -> Matrix:
+def resizing(source: Sequence[int], target: Sequence[int]) -> Matrix:
     """The matrix between two sizes (height, width) of one view."""
     return as_matrix(geometry.stretch((source[0], source[1]), (target[0], target[1])))
 
@@ -67,7 +67,7 @@ def find_placement(
         return None, "blank"
     if calibration and (matrix := calibration.matrix_for(size, infrared.shape)):
         return matrix, "calibrated"
-    as_it_is, same_size = stretch(infrared.shape, size), infrared.shape == size
+    as_it_is, same_size = resizing(infrared.shape, size), infrared.shape == size
     if same_size and assess(visible, infrared, np.array(as_it_is)) >= SURELY_ALIGNED:
         return as_it_is, "aligned"
     if (fitted := register(visible, infrared).matrix) is not None:

@@ -10,7 +10,7 @@ from components.data.dataset import GIVEN, Case, DataSet, Example, ThermalFrame
 from components.data.stages.haze import REFERENCE
 from components.haze.settings import HazeSettings
 from components.pixels import shrunk_size
-from components.thermal import Calibration, as_matrix, stretch
+from components.thermal import Calibration, as_matrix, resizing
 from components.versions.snapshot import STAGES, Snapshot
 
 PICTURE_DIGITS = 12
@@ -50,5 +50,5 @@ def load_dataset(snapshot: Snapshot) -> DataSet:
 
 
 def _shrunk(frame: ThermalFrame | None, scene: dict[str, Any], side: int) -> ThermalFrame | None:
-    scale = stretch(scene["size"], shrunk_size(scene["size"], side))
+    scale = resizing(scene["size"], shrunk_size(scene["size"], side))
     return frame and ThermalFrame(frame.path, as_matrix(np.matmul(scale, frame.matrix)))

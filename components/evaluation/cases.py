@@ -18,7 +18,7 @@ from components.images import read, read_thermal
 from components.parallel import thread_map
 from components.progress import say, track
 from components.registration import register
-from components.thermal import as_matrix, stretch
+from components.thermal import as_matrix, resizing
 from components.workspace import Workspace
 from components.workspace.params import read_params
 
@@ -72,7 +72,7 @@ def _cases_of_scene(folder: Path, found: Scan, scratch: Path, scene: Scene) -> l
         return cases
     visible, infrared = read(cases[0].clear).pixels, read_thermal(scene.infrared)
     matrix = (
-        stretch(infrared.shape, visible.shape)
+        resizing(infrared.shape, visible.shape)
         if found.aligned
         else register(visible, infrared).matrix
     )

@@ -128,6 +128,9 @@ class Recipe(Settings):
             raise ValueError("losses.psnr is against the clear image, unlike the fusion objective")
         return self
 
+    def with_seed(self, seed: int) -> Self:
+        return self.model_copy(update={"train": self.train.model_copy(update={"seed": seed})})
+
     def contrasts_at(self, step: int) -> bool:
         contrast = self.losses.contrast
         return bool(contrast.weight) and step >= contrast.start * self.train.steps

@@ -25,12 +25,12 @@ def run_sweep(
 ) -> list[dict[str, Any]]:
     """Each variant's runs, and the mean and deviation of their scores on the test split."""
     settings = {key: {**sweep.set, **overrides, **own} for key, own in sweep.variants.items()}
-    recipes = {
-        (variant, seed): load_recipe(sweep.recipe, own | {"train.seed": seed})
+    firsts = {variant: load_recipe(sweep.recipe, own) for variant, own in settings.items()}
+    recipes = [
+        (variant, recipe.with_seed(recipe.train.seed + turn))
         for turn in range(sweep.seeds)
-        for variant, own in settings.items()
-        for seed in [load_recipe(sweep.recipe, own).train.seed + turn]
-    }
+        for variant, recipe in firsts.items()
+    ]
     models = {variant: checked_name(f"{name}-{variant}", "model") for variant in sweep.variants}
     snapshot = training_snapshot(workspace, data)
     if not (cases := load_dataset(snapshot).test):
@@ -38,8 +38,8 @@ def run_sweep(
     registry = Registry(workspace)
     results: dict[str, dict[str, dict[str, float]]] = {variant: {} for variant in sweep.variants}
     with ray_session():
-        for number, ((variant, seed), recipe) in enumerate(recipes.items(), 1):
-            say(f"Run {number} of {len(recipes)}: {variant}, seed {seed}")
+        for number, (variant, recipe) in enumerate(recipes, 1):
+            say(f"Run {number} of {len(recipes)}: {variant}, seed {recipe.train.seed}")
             plan = Plan.make(workspace, models[variant], recipe, snapshot)
             version, _ = train_unless_done(workspace, registry, plan)
             model, side = registry.load(version), recipe.validation.max_side

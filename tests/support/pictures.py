@@ -9,7 +9,7 @@ from components.data.dataset import Case, DataSet, Example, ThermalFrame
 from components.data.sources import default_haze
 from components.haze.scattering import scatter
 from components.pixels import to_bytes, to_floats
-from components.thermal import stretch
+from components.thermal import resizing
 
 
 def photo(seed, height=72, width=96):
@@ -54,7 +54,7 @@ def write_thermal_pairs(folder, seeds):
 def small_dataset(folder):
     """Six training scenes and two validation scenes, all with thermal, with no workspace."""
     clear = write_photos(folder, range(8))
-    same = stretch((1, 1), (1, 1))
+    same = resizing((1, 1), (1, 1))
     frames = [ThermalFrame(save(heat(photo(n)), folder / f"ir{n}.png"), same) for n in range(8)]
     train = [Example(str(n), (72, 96), clear[n], thermal=frames[n]) for n in range(6)]
     val = [

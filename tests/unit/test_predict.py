@@ -8,7 +8,7 @@ from components.errors import UsageError
 from components.inference.model import Model
 from components.metrics import psnr
 from components.models.configs import FFAConfig, IPRConfig, SwiftConfig
-from components.thermal import Calibration, find_placement, stretch, thermal_input
+from components.thermal import Calibration, find_placement, resizing, thermal_input
 from tests.support.pictures import hazed, heat, photo, random_bundle, save, write_thermal_pairs
 
 VISIBLE = photo(3, 150, 200)
@@ -114,7 +114,7 @@ def test_a_frame_of_another_size_and_view_is_registered():
 
 def test_a_rigs_calibration_serves_in_any_weather_and_at_any_resolution():
     sizes = {"visible_size": (300, 400), "infrared_size": (75, 100)}
-    rig = Calibration(matrix=stretch((75, 100), (300, 400)), **sizes)
+    rig = Calibration(matrix=resizing((75, 100), (300, 400)), **sizes)
     thermal, placement = place_thermal(np.full_like(VISIBLE, 200), HEAT, rig)
     assert placement == "calibrated"
     np.testing.assert_array_equal(thermal[..., 0], heat(VISIBLE))

@@ -10,7 +10,7 @@ from components.errors import UnhazeError
 from components.images import Picture, encode, read, read_thermal
 from components.pixels import shrink
 from components.registration import TRUSTED, assess, overlay, register, register_rig, warp
-from components.thermal import Matrix, stretch
+from components.thermal import Matrix, resizing
 from components.workspace.params import Params
 
 OVERLAY_SIDE = 640
@@ -54,7 +54,7 @@ def _rig_matrix(stage: Stage, scenes: list[dict[str, Any]]) -> Matrix:
 
 
 def _fit_scene(stage: Stage, shared: Matrix | str | None, scene: dict[str, Any]) -> dict[str, Any]:
-    given = stretch(scene["infrared_size"], scene["size"]) if shared == "aligned" else shared
+    given = resizing(scene["infrared_size"], scene["size"]) if shared == "aligned" else shared
     files = [scene["clear"], scene["infrared"]]
     return stage.produce([files, given], fit_pair, map(stage.indexed, files), given)
 
@@ -66,7 +66,7 @@ def run(stage: Stage, params: Params) -> None:
     sizes = {(tuple(scene["size"]), tuple(scene["infrared_size"])) for scene in scenes}
     if mode == "aligned" and len(sizes) == 1 and len(set(*sizes)) == 2:
         # Frames of two sizes would otherwise need registering in use, which dense haze prevents.
-        mode = stretch(scenes[0]["infrared_size"], scenes[0]["size"])
+        mode = resizing(scenes[0]["infrared_size"], scenes[0]["size"])
     if scenes and (mode == "rig" or isinstance(mode, tuple)):
         if len(sizes) > 1:
             raise UnhazeError(
