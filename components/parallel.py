@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -28,11 +28,16 @@ def in_order(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -
         yield pending.popleft().result()
 
 
-def thread_map(work: Callable[[T], R], items: Iterable[T], threads: int = 0) -> Iterator[R]:
-    """For work in Pillow, OpenCV, NumPy or a runtime, which all release the interpreter lock."""
+def thread_map(
+    work: Callable[[T], R], items: Iterable[T], threads: int = 0, ahead: int = 2
+) -> Generator[R, None, None]:
+    """For work in Pillow, OpenCV, NumPy or a runtime, which all release the interpreter lock.
+
+    `ahead` is for each thread.
+    """
     threads = threads or cores()
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from in_order(lambda item: pool.submit(work, item), items, ahead=2 * threads)
+        yield from in_order(lambda item: pool.submit(work, item), items, ahead * threads)
     finally:
         pool.shutdown(cancel_futures=True)

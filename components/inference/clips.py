@@ -11,7 +11,7 @@ from components.inference.dehazer import Dehazer
 from components.inference.steadying import Steadier
 from components.pixels import Bytes
 from components.thermal import DOUBTS, Matrix, Placement, find_placement, thermal_input
-from components.video.frames import Painter
+from components.video.frames import Finish, Painter
 from components.video.reading import ThermalClip, open_clip
 from components.video.rewriting import rewrite
 
@@ -45,7 +45,7 @@ def dehaze_clip(dehazer: Dehazer, source: Path, target: Path, infrared: Path | N
             thermal = rig.thermal_for(pixels, seconds) if rig else None
             return dehazer.restore(pixels, thermal, steadier)
 
-        def change(painter: Painter, frame: av.VideoFrame, seconds: float) -> av.VideoFrame:
+        def change(painter: Painter, frame: av.VideoFrame, seconds: float) -> Finish:
             if (side := dehazer.plain_thumbnail) and painter.can_shade(frame):
                 return painter.shaded(frame, side, partial(dehazer.field, steadier=steadier))
             return painter.repainted(frame, partial(restore, seconds=seconds))

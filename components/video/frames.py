@@ -17,6 +17,8 @@ EXACT = Interpolation.POINT | Interpolation.FULL_CHR_H_INT | Interpolation.ACCUR
 BT601, BT709 = (0.299, 0.114), (0.2126, 0.0722)
 # By the number of the colour space. FFmpeg takes an unspecified one, 2, for BT.601.
 LUMA_SHARES = {1: BT709, 2: BT601, 5: BT601, 6: BT601}
+# Makes the new frame. It is called on another thread, so that two cores share the work.
+Finish = Callable[[], av.VideoFrame]
 
 
 class Painter:
@@ -26,12 +28,12 @@ class Painter:
         self._encoder = encoder
         self._to_rgb, self._to_yuv = VideoReformatter(), VideoReformatter()
 
-    def repainted(self, frame: av.VideoFrame, change: Callable[[Bytes], Bytes]) -> av.VideoFrame:
+    def repainted(self, frame: av.VideoFrame, change: Callable[[Bytes], Bytes]) -> Finish:
         """Any frame, through a change of its RGB pixels."""
         encoder, turns = self._encoder, quarter_turns(frame)
         rgb = self._to_rgb.reformat(frame, format="rgb24", interpolation=EXACT, threads=1)
         pixels = change(_turned(cast(Bytes, rgb.to_ndarray()), turns))
-        return self._to_yuv.reformat(
+        return lambda: self._to_yuv.reformat(
             av.VideoFrame.from_numpy_buffer(_turned(pixels, -turns), "rgb24"),
             encoder.width,
             encoder.height,
@@ -53,15 +55,19 @@ class Painter:
 
     def shaded(
         self, frame: av.VideoFrame, side: int, field_of: Callable[[Bytes], Floats]
-    ) -> av.VideoFrame:
+    ) -> Finish:
         """The frame under the field that its thumbnail gives."""
         turns, full_range = quarter_turns(frame), frame.color_range == ColorRange.JPEG
         stored = YCbCr(_planes(frame), LUMA_SHARES[frame.colorspace], full_range)
         field = np.rot90(field_of(_turned(stored.thumbnail(side), turns)), -turns)
-        result = av.VideoFrame(frame.width, frame.height, str(self._encoder.pix_fmt))
-        for target, plane in zip(_planes(result), stored.through(field), strict=True):
-            target[:] = plane
-        return result
+
+        def finish() -> av.VideoFrame:
+            result = av.VideoFrame(frame.width, frame.height, str(self._encoder.pix_fmt))
+            for target, plane in zip(_planes(result), stored.through(field), strict=True):
+                target[:] = plane
+            return result
+
+        return finish
 
 
 def _planes(frame: av.VideoFrame) -> list[Bytes]:

@@ -1,6 +1,8 @@
 """Writing a clip with other pictures, and with its timing, rotation, colours and sound."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from operator import call
 from pathlib import Path
 
 import av
@@ -10,10 +12,11 @@ from av.video.reformatter import ColorRange
 
 from components.errors import UnhazeError
 from components.files import replacing
+from components.parallel import thread_map
 from components.progress import Bar
 from components.video import CONTAINERS
 from components.video.clock import Clock
-from components.video.frames import Painter
+from components.video.frames import Finish, Painter
 from components.video.reading import decoded, frames_of, open_clip
 from components.video.sound import Sound
 
@@ -22,7 +25,7 @@ VP9 = "libvpx-vp9", {"crf": "24", "b": "0", "cpu-used": "5", "row-mt": "1"}
 COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 RGB_SPACE, BT709_SPACE = 0, 1
 # Takes a frame and its time from the clip's start.
-Change = Callable[[Painter, av.VideoFrame, float], av.VideoFrame]
+Change = Callable[[Painter, av.VideoFrame, float], Finish]
 
 
 def rewrite(source: Path, target: Path, change: Change) -> list[str]:
@@ -54,16 +57,26 @@ def _stream(clip: InputContainer, output: OutputContainer, change: Change, title
     clocks = {track.index: Clock(clip, track) for track in audible}
     sounds = {track.index: Sound(output, track, clocks[track.index]) for track in audible}
     seconds, promised = (clip.duration or 0) / av.time_base, 0
-    with Bar(title, video.frames or round(seconds * float(video.average_rate or 0))) as bar:
+
+    def frames() -> Iterator[av.VideoFrame]:
+        nonlocal promised
         for packet in clip.demux(video, *audible):
             if packet.stream_index in sounds:
                 sounds[packet.stream_index].write(packet)
                 continue
             # A clip that was trimmed keeps frames before its start, only to decode others from.
             promised += bool(packet.size) and not packet.is_discard
-            for frame in decoded(packet):
-                output.mux(pictures.encode(frame))
-                bar.update(pictures.count)
+            yield from decoded(packet)
+
+    # Or else the two threads could both open the encoder.
+    output.start_encoding()
+    with (
+        Bar(title, video.frames or round(seconds * float(video.average_rate or 0))) as bar,
+        closing(thread_map(call, map(pictures.begin, frames()), threads=1, ahead=4)) as encoded,
+    ):
+        for packets in encoded:
+            output.mux(packets)
+            bar.update(pictures.count)
     output.mux(pictures.stream.encode())
     reached = max(clock.seconds for clock in (pictures.clock, *clocks.values()))
     losses = {
@@ -103,11 +116,15 @@ class Pictures:
         if matrix := first.side_data.get("DISPLAYMATRIX"):
             stream.set_display_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
 
-    def encode(self, frame: av.VideoFrame) -> "list[av.Packet[av.VideoStream]]":
+    def begin(self, frame: av.VideoFrame) -> "Callable[[], list[av.Packet[av.VideoStream]]]":
+        """Gives the rest of the frame's work."""
         stamp = self.clock.stamp(frame.best_effort_timestamp, frame.duration)
-        seconds = stamp / self.clock.ticks_per_second
-        result = self._change(self._painter, frame, seconds)
-        result.pts, result.duration = stamp, frame.duration
-        result.time_base = frame.time_base
+        finish = self._change(self._painter, frame, stamp / self.clock.ticks_per_second)
         self.count += 1
-        return self.stream.encode(result)
+
+        def encode() -> "list[av.Packet[av.VideoStream]]":
+            result = finish()
+            result.pts, result.duration, result.time_base = stamp, frame.duration, frame.time_base
+            return self.stream.encode(result)
+
+        return encode
