@@ -27,6 +27,11 @@ class Settings(BaseModel):
         return values
 
 
+def added(default: Any, **limits: Any) -> Any:
+    """A key that format 1 lacked. It is written only when set, so stored digests still match."""
+    return Field(default, exclude_if=lambda value: value == default, **limits)
+
+
 def _ascending(bounds: tuple[float, float]) -> tuple[float, float]:
     if not 0 <= bounds[0] <= bounds[1]:
         raise ValueError("a range is [low, high], with 0 <= low <= high")

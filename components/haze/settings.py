@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from components.names import NAME_PATTERN
-from components.settings import Range, Settings, Share
+from components.settings import Range, Settings, Share, added
 
 
 class Level(Settings):
@@ -25,6 +25,7 @@ class HazeSettings(Settings):
     levels: dict[Annotated[str, Field(pattern=NAME_PATTERN)], Level] = Field(min_length=1)
     airlight: Range
     tint: Share
+    angstrom: float = added(0, ge=0, le=4)
     even_share: Share
     patchy_share: Share
     noise: Share

@@ -40,9 +40,12 @@ class Weather:
         if level.model == "fog":
             return self._recorded(imgaug_fog(self.image, self.rng, density))
         if level.model == "smoke":
-            return self._recorded(smoke(self.image, self.depth, self.rng, density))
+            return self._recorded(
+                smoke(self.image, self.depth, self.rng, density, self._angstrom(level))
+            )
         transmission = self._transmission(self._depth_for(level) * np.float32(density))
-        return self._recorded(scatter(self.image, transmission, self._airlight(level)))
+        airlight = self._airlight(level)
+        return self._recorded(scatter(self.image, transmission, airlight, self._angstrom(level)))
 
     def _pick_level(self) -> Level:
         levels = list(self.settings.levels.values())
@@ -77,6 +80,13 @@ class Weather:
             sky = float(np.median(far.mean(1)))
             brightness = sky if sky > MIN_SKY else brightness
         return cast(Floats, np.minimum(brightness * (1 + tint), 1).astype(np.float32))
+
+    def _angstrom(self, level: Level) -> float:
+        """Smoke is always fine particles. Half of all other haze is droplets, which are white."""
+        largest = self.settings.angstrom
+        return largest and largest * max(
+            0, self.rng.uniform(0 if level.model == "smoke" else -1, 1)
+        )
 
     def _recorded(self, hazy: Floats) -> Bytes:
         """Noise and rounding come after the haze: that is why dense haze loses information."""

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from components.settings import Settings
+from components.settings import Settings, added
 
 
 class BaseConfig(Settings):
@@ -42,6 +42,8 @@ class FieldConfig(BaseConfig):
 class SwiftConfig(FieldConfig):
     name: Literal["swift"] = "swift"
     width: int = Field(16, ge=4, multiple_of=4)
+    # Takes out the colour casts that a high gain would make of the haze's own shades.
+    decast: bool = added(False)
 
 
 class IPRConfig(FieldConfig):

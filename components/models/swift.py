@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from components.haze.scattering import SCATTERING
 from components.models.configs import SwiftConfig
 from components.models.network import FieldNetwork
 
@@ -50,10 +51,40 @@ class Context(nn.Module):
         return torch.addcmul(shift, features, 2 * scale.sigmoid())
 
 
+class Decast(nn.Module):
+    """The colour cast of a restored picture, from the two causes that it can have.
+
+    Fine haze hides more blue than red. And where a high gain has amplified the haze's own shades,
+    grey is the best guess. Neither can make up a hue, so neither shows as blotches.
+    """
+
+    def __init__(self, local_width: int, global_width: int) -> None:
+        super().__init__()
+        self.doubt, self.fineness = nn.Conv2d(local_width, 1, 1), nn.Conv2d(global_width, 1, 1)
+        for parameter in self.parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(
+        self, features: Tensor, summary: Tensor, gain: Tensor, mean: Tensor, airlight: Tensor
+    ) -> Tensor:
+        opacity = (1 - 1 / gain).relu()
+        scene = _smoothed(gain * (mean - airlight))
+        excess = scene.new_tensor(SCATTERING).log().view(1, 3, 1, 1) * _smoothed(gain.log())
+        bluish = -scene * excess * 2 * (self.fineness(summary) - 2).sigmoid()
+        restored = airlight + scene - bluish
+        doubt = _smoothed(opacity * (self.doubt(features) - 2).sigmoid())
+        cast: Tensor = bluish + doubt * (restored - restored.mean(1, True))
+        return cast
+
+
+def _smoothed(planes: Tensor) -> Tensor:
+    return functional.avg_pool2d(planes, 5, 1, 2, count_include_pad=False)
+
+
 class FieldNet(nn.Module):
     """Thumbnail (N x 3 x T x T) to gain and offset (N x 6 x T/4 x T/4)."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, decast: bool) -> None:
         super().__init__()
         widths = [2 * width, 3 * width, 4 * width, 4 * width]
         self.stem = nn.Conv2d(3, width, 4, 4)
@@ -70,6 +101,7 @@ class FieldNet(nn.Module):
         self.head, self.colour = nn.Conv2d(widths[0], 2, 1), nn.Conv2d(widths[-1], 5, 1)
         for parameter in (*self.head.parameters(), *self.colour.parameters()):
             nn.init.zeros_(parameter)
+        self.decast = Decast(widths[0], widths[-1]) if decast else None
 
     def forward(self, thumbnail: Tensor) -> Tensor:
         cues, mean, veil, contrast = _cues(thumbnail)
@@ -97,6 +129,11 @@ class FieldNet(nn.Module):
         blankness = 1 / (1 + (functional.max_pool2d(contrast, 3, 1, 1) / BLANK_CONTRAST) ** 2)
         withheld = (gain - 1) * blankness
         offset = airlight * (1 - gain) + withheld * mean
+        if self.decast:
+            with torch.autocast(thumbnail.device.type, enabled=False):
+                offset = offset - self.decast(
+                    features.float(), summary.float(), gain, mean, airlight
+                )
         return torch.cat([(gain - withheld).expand_as(offset), offset], 1)
 
 
@@ -138,4 +175,4 @@ def _cues(thumbnail: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
 
 class Swift(FieldNetwork):
     def __init__(self, config: SwiftConfig) -> None:
-        super().__init__(FieldNet(config.width), config.thumbnail)
+        super().__init__(FieldNet(config.width, config.decast), config.thumbnail)

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from components.metrics.objectives import Objective
 from components.models.configs import NetworkConfig
-from components.settings import Range, Settings, Share
+from components.settings import Range, Settings, Share, added
 
 Decay = Annotated[float, Field(ge=0, lt=1)]
 
@@ -20,6 +20,8 @@ class SampleSettings(Settings):
     jitter: Share = 0
     # The share of scenes that get black shadows and steep middle tones.
     punchy_share: Share = 0
+    # The same for scenes under a bright sky, whose glare lifts a camera's blacks.
+    punchy_sky_share: Share | None = added(None)
     # The share of scenes whose blacks are deepened, for a camera whose clear frames look veiled.
     deepened_share: Share = 0
     # The share of scenes that are put before a sky or a wall, at depths that are then known.

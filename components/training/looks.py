@@ -32,7 +32,10 @@ class Looks:
     ) -> list[Bytes]:
         """The scene in one random look: first clear, then under `count` draws of haze."""
         settings = self._settings
-        if rng.random() < settings.punchy_share and not is_night(clear):
+        punchy_share = settings.punchy_share
+        if settings.punchy_sky_share is not None and is_daylit(clear):
+            punchy_share = settings.punchy_sky_share
+        if rng.random() < punchy_share and not is_night(clear):
             clear = punchy(clear, rng)
         if settings.jitter:
             clear = jittered(clear, settings.jitter, rng)

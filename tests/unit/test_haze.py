@@ -29,6 +29,13 @@ def test_the_scattering_model():
     )
 
 
+def test_fine_haze_is_blue_where_thin_and_white_where_thick():
+    transmission = np.array([[1, 0.5, 1e-4]], "f4")
+    clear, thin, thick = scatter(np.zeros((1, 3, 3), "f4"), transmission, 1, angstrom=1)[0]
+    np.testing.assert_allclose(thin, [0.46, 0.5, 0.565], atol=1e-3)
+    np.testing.assert_allclose([clear, thick], [[0] * 3, [1] * 3], atol=1e-3)
+
+
 @given(st.integers(0, 10**6), st.integers(1, 40), st.integers(1, 40))
 def test_haze_is_seeded_and_fits_any_size(seed, height, width):
     clear = photo(seed, height, width)

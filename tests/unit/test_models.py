@@ -18,6 +18,7 @@ from tests.support.pictures import hazed, heat, photo, random_bundle, random_net
 SMALL = {
     "ffa": FFAConfig(width=16, blocks=1),
     "swift": SwiftConfig(width=4, thumbnail=32),
+    "decast": SwiftConfig(width=4, thumbnail=32, decast=True),
     "ipr": IPRConfig(thumbnail=32),
 }
 
