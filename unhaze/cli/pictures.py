@@ -117,5 +117,8 @@ def align(
         say(line)
     fits = {name: fit.as_json() for name, fit in result.fits.items()}
     aligned, total = len(fits) - len(result.refused), len(fits) + len(result.failures)
-    text = f"Aligned {aligned} of {total} pairs. Check the pictures in {output / 'overlays'}."
+    doubts = f", {len(doubtful)} of them doubtfully" if doubtful else ""
+    text = (
+        f"Aligned {aligned} of {total} pairs{doubts}. Check the pictures in {output / 'overlays'}."
+    )
     report(as_json, fits, text, failed=aligned < total)
