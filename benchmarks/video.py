@@ -1,4 +1,4 @@
-"""A 720p clip of a still scene, with sensor noise and a passing object."""
+"""720p clips with sensor noise: a pan, and a still scene with a passing object."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,18 +14,19 @@ from components.haze.noise import sensor_noise
 from components.pixels import Bytes, to_bytes, to_floats
 from components.video.rewriting import H264
 
-FRAMES, SIZE = 500, (720, 1280)
+FRAMES, SIZE, TURNS = 500, (720, 1280), 5
 BACKGROUND = np.s_[:360]
 
 
 def run(folder: Path) -> Iterator[Row]:
-    source = folder / "in.mp4"
-    _encode(source, (av.VideoFrame.from_ndarray(pixels, "rgb24") for pixels in _scene()))
-    floor = seconds_of(lambda: _encode(folder / "copy.mp4", _decode(source)), 1, warm_up=False)
-    ours = command(folder, "predict", source, "-o", "out.mp4").seconds
-    yield versus(
-        "a 720p frame in a clip, command line", ours / FRAMES, "only transcoding", floor / FRAMES
-    )
+    for scene, pictures in {"panning": _pan(), "still": _still()}.items():
+        source = folder / f"{scene}.mp4"
+        _encode(source, (av.VideoFrame.from_ndarray(pixels, "rgb24") for pixels in pictures))
+        # In turns, since a shared machine's speed drifts.
+        times = np.median([_times(folder, source) for _ in range(TURNS)], axis=0) / FRAMES
+        title = f"a 720p frame of a {scene} clip"
+        yield versus(f"{title}, command line", times[1], "only transcoding", times[0])
+        yield versus("the same, Python", times[2], "only transcoding", times[0])
 
     dehaze = unhaze.load()
     before, after = (
@@ -44,7 +45,22 @@ def run(folder: Path) -> Iterator[Row]:
     )
 
 
-def _scene() -> Iterator[Bytes]:
+def _times(folder: Path, source: Path) -> tuple[float, float, float]:
+    return (
+        seconds_of(lambda: _encode(folder / "copy.mp4", _decode(source)), 1, warm_up=False),
+        command(folder, "predict", source, "-o", "out.mp4").seconds,
+        seconds_of(lambda: unhaze.predict(source, folder / "out.mp4"), 1, warm_up=False),
+    )
+
+
+def _pan() -> Iterator[Bytes]:
+    wide, rng = to_floats(hazy_photo(0, (SIZE[0], SIZE[1] + 4 * FRAMES))), np.random.default_rng(0)
+    for number in range(FRAMES):
+        frame = wide[:, 4 * number :][:, : SIZE[1]]
+        yield to_bytes(frame + sensor_noise(rng, frame.shape) * 0.008)
+
+
+def _still() -> Iterator[Bytes]:
     still, rng = to_floats(hazy_photo(1, SIZE)), np.random.default_rng(0)
     for number in range(FRAMES):
         frame, left = still.copy(), 20 * (number % 100) - 500

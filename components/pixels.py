@@ -21,14 +21,17 @@ def to_bytes(image: Floats) -> Bytes:
     return cast(Bytes, cv2.convertScaleAbs(np.maximum(image, 0), alpha=255))
 
 
-def resize(image: Array, height: int, width: int) -> Array:
-    """Average when shrinking, so that nothing aliases; interpolate when enlarging."""
+def resize(image: Array, height: int, width: int, *, rough: bool = False) -> Array:
+    """Average when shrinking, so that nothing aliases; interpolate when enlarging.
+
+    `rough` is faster, and as good but for the finest detail.
+    """
     while image.shape[0] >= 2 * height and image.shape[1] >= 2 * width:
         # OpenCV averages exact halves several times faster than any other ratio.
         half = (image.shape[1] // 2, image.shape[0] // 2)
         image = cast(Array, cv2.resize(image, half, interpolation=cv2.INTER_LINEAR))
     shrinking = image.shape[0] >= height and image.shape[1] >= width
-    method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    method = cv2.INTER_AREA if shrinking and not rough else cv2.INTER_LINEAR
     return cast(Array, cv2.resize(image, (width, height), interpolation=method))
 
 

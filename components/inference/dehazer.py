@@ -14,7 +14,7 @@ from components.errors import UsageError
 from components.images import Picture, thermal_plane
 from components.inference.field import apply_field, at_strength
 from components.inference.runtimes import Runtime
-from components.inference.steadying import CELLS, Steadier
+from components.inference.steadying import CELLS, Steadier, cells_of
 from components.inference.tiles import dehaze_in_tiles
 from components.models.configs import FFAConfig, NetworkConfig, SwiftConfig
 from components.models.dcp import dcp_field
@@ -67,14 +67,14 @@ class Dehazer:
         if self.takes_thermal and thermal is None:
             raise UsageError("This model needs an infrared frame with each image.")
         thermal = thermal if self.takes_thermal else None
-        return apply_field(pixels, self.field(pixels, thermal, steadier), thermal)
+        field = self.field(pixels, thermal)
+        return apply_field(
+            pixels, steadier(cells_of(pixels), field) if steadier else field, thermal
+        )
 
-    def field(
-        self, pixels: Bytes, thermal: Bytes | None = None, steadier: Steadier | None = None
-    ) -> Floats:
+    def field(self, pixels: Bytes, thermal: Bytes | None = None) -> Floats:
         inputs = [pixels] if thermal is None else [pixels, thermal]
-        field = at_strength(self._estimate(*inputs), self.strength)
-        return steadier(pixels, field) if steadier else field
+        return at_strength(self._estimate(*inputs), self.strength)
 
     def _restore_directly(self, pixels: Bytes, steadier: Steadier | None) -> Bytes:
         result = self._estimate(pixels)
@@ -82,7 +82,7 @@ class Dehazer:
         if steadier is None:
             return result
         after, before = (resize(to_floats(one), CELLS, CELLS) for one in (result, pixels))
-        drift = steadier(pixels, after - before) - (after - before)
+        drift = steadier(cells_of(pixels), after - before) - (after - before)
         return apply_field(result, np.dstack([np.ones_like(drift), drift]))
 
     def picture(

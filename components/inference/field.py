@@ -3,6 +3,7 @@
 A field is h x w x 6: gain and offset for RGB in [0, 1]. A fusion model adds a thermal gain.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import cv2
@@ -11,8 +12,9 @@ import numpy as np
 from components.errors import UnhazeError
 from components.pixels import Bytes, Floats
 
-# Strips of this many values stay in the processor's cache, and keep memory flat.
-STRIP_VALUES = 2**16
+# While it fits in the processor's cache, a field is enlarged fastest in one go. Past that, strips
+# stay in the cache, and keep memory flat.
+WHOLE_VALUES, STRIP_VALUES = 2**20, 2**16
 
 
 def finite(output: Floats) -> Floats:
@@ -36,27 +38,35 @@ def apply_field(pixels: Bytes, field: Floats, thermal: Bytes | None = None) -> B
     height, width, channels = pixels.shape
     scaled = finite(field).copy()
     scaled[..., channels : 2 * channels] *= 255
-    widened = [
-        cv2.resize(scaled[..., first : first + channels], (width, len(field))).reshape(
-            len(field), -1
-        )
-        for first in range(0, field.shape[2], channels)
-    ]
+    parts = np.split(scaled, field.shape[2] // channels, axis=2)
     source = pixels.reshape(height, -1)
     result = np.empty(source.shape, np.uint8)
-    rows = max(1, STRIP_VALUES // source.shape[1])
-    room = np.empty((len(widened), rows, source.shape[1]), np.float32)
-    for strip, near, shares in _strips(height, len(field), rows):
-        gains, offsets, *thermal_gains = (
-            np.matmul(shares, part[near], out=space[: len(shares)])
-            for part, space in zip(widened, room, strict=True)
-        )
+    for strip, (gains, offsets, *thermal_gains) in _enlarged(parts, height, width):
         cv2.multiply(source[strip], gains, gains, dtype=cv2.CV_32F)
         if thermal is not None:
             heat = cv2.cvtColor(thermal[strip, :, 0], cv2.COLOR_GRAY2RGB).reshape(gains.shape)
             gains += thermal_gains[0] * heat
         cv2.add(gains, offsets, result[strip], dtype=cv2.CV_8U)
     return result.reshape(pixels.shape)
+
+
+def _enlarged(parts: list[Floats], height: int, width: int) -> Iterator[tuple[slice, list[Floats]]]:
+    """Strips of the picture's rows, each with the parts of the field there as rows of values."""
+    field_rows, _, channels = parts[0].shape
+    line = width * channels
+    whole = height * line <= WHOLE_VALUES
+    # One block, which the allocator keeps for the next picture.
+    widened = np.empty((len(parts), height if whole else field_rows, line), np.float32)
+    for part, space in zip(parts, widened, strict=True):
+        cv2.resize(part, (width, len(space)), space.reshape(-1, width, channels))
+    if whole:
+        yield slice(None), list(widened)
+        return
+    rows = max(1, STRIP_VALUES // line)
+    room = np.empty((len(parts), rows, line), np.float32)
+    for strip, near, shares in _strips(height, field_rows, rows):
+        spaces = zip(widened, room[:, : len(shares)], strict=True)
+        yield strip, [np.matmul(shares, part[near], out=space) for part, space in spaces]
 
 
 @lru_cache(maxsize=8)

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from components.pixels import Bytes, Floats, resize, to_floats
 
 CELLS = 48
+# Cells are means of a picture of this side, and so finer than its grey levels.
+GLANCE = 2 * CELLS
 # How long the background takes to follow the weather, and what stands still to become background.
 MEMORY_FRAMES, SETTLING_FRAMES = 400, 75
 # A cell's mean is steady to a fraction of a grey level, however noisy the sensor.
@@ -22,13 +24,16 @@ TEXTURE, CHANGE = 1.5 / 255, 3 / 255
 MOST, FOLLOWING_FRAMES, FOLLOWING_RATE = 0.5, 25, 0.15
 
 
+def cells_of(pixels: Bytes) -> Floats:
+    return resize(to_floats(resize(pixels, GLANCE, GLANCE)), CELLS, CELLS)
+
+
 class Steadier:
     def __init__(self) -> None:
         self._last: Floats | None = None
 
-    def __call__(self, pixels: Bytes, field: Floats) -> Floats:
+    def __call__(self, cells: Floats, field: Floats) -> Floats:
         """The field to use for this frame, given the one that it would have alone."""
-        cells = resize(to_floats(resize(pixels, 2 * CELLS, 2 * CELLS)), CELLS, CELLS)
         last, self._last = self._last, cells
         if (
             last is None
@@ -42,16 +47,19 @@ class Steadier:
         moving = _differ(self._background, cells, CHANGE)
         still = 1 - cv2.blur(cv2.dilate(moving.astype(np.float32), np.ones((3, 3))), (3, 3))
         gap, held_share = self._held - field, _fitted(still, field)
-        shift = _fitted(_surrounding(_fitted(gap, cells), still), field)
-        result = cast(Floats, field + shift + held_share * (gap - shift))
+        result = self._held.copy()
+        if moving.any():
+            shift = _fitted(_surrounding(_fitted(gap, cells), still), field)
+            result += (1 - held_share) * (shift - gap)
 
         self._hidden_for = (self._hidden_for + 1) * moving
         settled = self._hidden_for > SETTLING_FRAMES
         if _mostly_differ(self._background, cells, CHANGE):
             settled[:], self._following = True, FOLLOWING_FRAMES
-        drift = np.where(settled, 1, ~moving / MEMORY_FRAMES)
-        self._background += (cells - self._background) * drift[..., None]
-        self._held += (result - self._held) * _fitted(settled.astype(np.float32), field)
+        cv2.accumulateWeighted(cells, self._background, 1 / MEMORY_FRAMES, (~moving).view("u1"))
+        if settled.any():
+            self._background[settled] = cells[settled]
+            self._held += (result - self._held) * _fitted(settled.astype(np.float32), field)
         rate = FOLLOWING_RATE if self._following > 0 else held_share / MEMORY_FRAMES
         self._held += (field - self._held) * rate
         self._following -= 1
@@ -64,7 +72,8 @@ def _differ(cells: Floats, others: Floats, amount: float) -> NDArray[np.bool_]:
 
 def _mostly_differ(before: Floats, after: Floats, amount: float) -> bool:
     """Blank cells don't count as alike: two foggy scenes share their white sky."""
-    changed = _differ(before, after, amount)
+    if not (changed := _differ(before, after, amount)).any():
+        return False
     textured = _differ(before, cast(Floats, cv2.blur(before, (7, 7))), TEXTURE)
     return bool(changed.sum() > MOST * (changed | textured).sum())
 

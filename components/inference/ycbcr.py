@@ -23,33 +23,22 @@ class YCbCr:
     shares: tuple[float, float]
     full_range: bool
 
-    def thumbnail(self, side: int) -> Bytes:
-        """In RGB."""
+    def thumbnail(self, side: int, rough: bool) -> Bytes:
+        """In RGB. Chroma has no fine detail to lose."""
         luma, *chroma = self.planes
-        codes = cv2.merge([resize(luma, side, side), *(_square(one, side) for one in chroma)])
-        matrix, black = _from_rgb(self.shares, self.full_range)
-        inverse = np.linalg.inv(matrix)
-        return cast(Bytes, cv2.transform(codes, np.c_[inverse, -255 * inverse @ black]))
+        small = [resize(one, side, side, rough=True) for one in chroma]
+        codes = cv2.merge([resize(luma, side, side, rough=rough), *small])
+        return cast(Bytes, cv2.transform(codes, _to_rgb(self.shares, self.full_range)))
 
-    def through(self, field: Floats) -> list[Bytes]:
+    def write_through(self, field: Floats, targets: list[Bytes]) -> None:
         """The planes under an RGB field. Colours that RGB can't hold are clipped by the player."""
         matrix, black = _from_rgb(self.shares, self.full_range)
         gain = field[..., :1]
         offsets = field[..., 3:] @ matrix.T + (1 - gain) * black
-        planes = [
-            apply_field(plane, np.dstack([gain, offsets[..., index]]))
-            for index, plane in enumerate(self.planes)
-        ]
-        if not self.full_range:
-            for plane, top in zip(planes, (235, 240, 240), strict=True):
-                plane.clip(16, top, out=plane)
-        return planes
-
-
-def _square(plane: Bytes, side: int) -> Bytes:
-    """Interpolated and then halved: faster than `resize`, and as good for smooth planes."""
-    start = side << (max(1, min(plane.shape[:2]) // side).bit_length() - 1)
-    return resize(cast(Bytes, cv2.resize(plane, (start, start))), side, side)
+        limits = [(0, 255)] * 3 if self.full_range else [(16, 235), (16, 240), (16, 240)]
+        for index, (plane, target) in enumerate(zip(self.planes, targets, strict=True)):
+            result = apply_field(plane, np.dstack([gain, offsets[..., index]]))
+            result.clip(*limits[index], out=target)
 
 
 @cache
@@ -62,3 +51,11 @@ def _from_rgb(shares: tuple[float, float], full_range: bool) -> tuple[Floats, Fl
     )
     span, black = ([255] * 3, [0, 128, 128]) if full_range else ([219, 224, 224], [16, 128, 128])
     return (np.diag(span) / 255 @ matrix).astype("f4"), np.array(black, "f4") / 255
+
+
+@cache
+def _to_rgb(shares: tuple[float, float], full_range: bool) -> Floats:
+    """The affine map from codes to bytes."""
+    matrix, black = _from_rgb(shares, full_range)
+    inverse = np.linalg.inv(matrix)
+    return cast(Floats, np.c_[inverse, -255 * inverse @ black])

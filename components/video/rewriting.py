@@ -1,8 +1,7 @@
 """Writing a clip with other pictures, and with its timing, rotation, colours and sound."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from operator import call
 from pathlib import Path
 
 import av
@@ -16,7 +15,7 @@ from components.parallel import thread_map
 from components.progress import Bar
 from components.video import CONTAINERS
 from components.video.clock import Clock
-from components.video.frames import Finish, Painter
+from components.video.frames import Converter, Frame
 from components.video.reading import decoded, frames_of, open_clip
 from components.video.sound import Sound
 
@@ -24,8 +23,10 @@ H264 = "libx264", {"crf": "18", "preset": "veryfast"}
 VP9 = "libvpx-vp9", {"crf": "24", "b": "0", "cpu-used": "5", "row-mt": "1"}
 COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 RGB_SPACE, BT709_SPACE = 0, 1
-# Takes a frame and its time from the clip's start.
-Change = Callable[[Painter, av.VideoFrame, float], Finish]
+# Makes a new frame. It is called on another thread, so that two cores share the work.
+Finish = Callable[[], av.VideoFrame]
+# Gives one for each frame, in order.
+Change = Callable[[Iterable[Frame]], Iterable[Finish]]
 
 
 def rewrite(source: Path, target: Path, change: Change) -> list[str]:
@@ -52,13 +53,13 @@ def _stream(clip: InputContainer, output: OutputContainer, change: Change, title
     with open_clip(Path(clip.name)) as again:
         if (first := next(frames_of(again), None)) is None:
             raise UnhazeError("the clip has no frame that can be decoded")
-    pictures = Pictures(output, video, first, change, Clock(clip, video))
+    pictures = Pictures(output, video, first, Clock(clip, video))
     audible = [track for track in clip.streams.audio if track.codec_context]
     clocks = {track.index: Clock(clip, track) for track in audible}
     sounds = {track.index: Sound(output, track, clocks[track.index]) for track in audible}
     seconds, promised = (clip.duration or 0) / av.time_base, 0
 
-    def frames() -> Iterator[av.VideoFrame]:
+    def frames() -> Iterator[Frame]:
         nonlocal promised
         for packet in clip.demux(video, *audible):
             if packet.stream_index in sounds:
@@ -66,13 +67,13 @@ def _stream(clip: InputContainer, output: OutputContainer, change: Change, title
                 continue
             # A clip that was trimmed keeps frames before its start, only to decode others from.
             promised += bool(packet.size) and not packet.is_discard
-            yield from decoded(packet)
+            yield from map(pictures.take, decoded(packet))
 
     # Or else the two threads could both open the encoder.
     output.start_encoding()
     with (
         Bar(title, video.frames or round(seconds * float(video.average_rate or 0))) as bar,
-        closing(thread_map(call, map(pictures.begin, frames()), threads=1, ahead=4)) as encoded,
+        closing(thread_map(pictures.encode, change(frames()), threads=1, ahead=8)) as encoded,
     ):
         for packets in encoded:
             output.mux(packets)
@@ -89,20 +90,14 @@ def _stream(clip: InputContainer, output: OutputContainer, change: Change, title
 
 class Pictures:
     def __init__(
-        self,
-        output: OutputContainer,
-        source: av.VideoStream,
-        first: av.VideoFrame,
-        change: Change,
-        clock: Clock,
+        self, output: OutputContainer, source: av.VideoStream, first: av.VideoFrame, clock: Clock
     ) -> None:
         codec, options = VP9 if output.format.name == "webm" else H264
         stream = output.add_stream(codec, source.average_rate or source.guessed_rate, options)
         assert isinstance(stream, av.VideoStream)
-        self.stream, self.count = stream, 0
-        self._change, self.clock = change, clock
+        self.stream, self.clock, self.count = stream, clock, 0
         encoder = stream.codec_context
-        self._painter = Painter(encoder)
+        self._converter = Converter(encoder)
         encoder.width, encoder.height, encoder.thread_type = first.width, first.height, "AUTO"
         # Halved colour resolution needs even sides.
         encoder.pix_fmt = "yuv444p" if first.width % 2 or first.height % 2 else "yuv420p"
@@ -116,15 +111,10 @@ class Pictures:
         if matrix := first.side_data.get("DISPLAYMATRIX"):
             stream.set_display_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
 
-    def begin(self, frame: av.VideoFrame) -> "Callable[[], list[av.Packet[av.VideoStream]]]":
-        """Gives the rest of the frame's work."""
-        stamp = self.clock.stamp(frame.best_effort_timestamp, frame.duration)
-        finish = self._change(self._painter, frame, stamp / self.clock.ticks_per_second)
+    def take(self, frame: av.VideoFrame) -> Frame:
+        frame.pts = self.clock.stamp(frame.best_effort_timestamp, frame.duration)
         self.count += 1
+        return Frame(frame, self._converter)
 
-        def encode() -> "list[av.Packet[av.VideoStream]]":
-            result = finish()
-            result.pts, result.duration, result.time_base = stamp, frame.duration, frame.time_base
-            return self.stream.encode(result)
-
-        return encode
+    def encode(self, finish: Finish) -> "list[av.Packet[av.VideoStream]]":
+        return self.stream.encode(finish())

@@ -9,8 +9,9 @@ from components.errors import UsageError
 from components.inference.clips import dehaze_clip
 from components.inference.dehazer import Dehazer
 from components.inference.field import apply_field
+from components.inference.keyframes import with_fields
 from components.inference.model import Model
-from components.inference.steadying import Steadier
+from components.inference.steadying import Steadier, cells_of
 from components.metrics import psnr
 from components.models.configs import FFAConfig, IPRConfig
 from components.pixels import resize
@@ -147,15 +148,21 @@ def dehazer(request):
 
 
 @pytest.mark.parametrize("model", ["starter", "dcp"])
-def test_a_passing_object_does_not_make_the_background_flicker(model):
-    rng, dehazer, steadier, levels = np.random.default_rng(0), unhaze.load(model), Steadier(), []
-    for number in range(50):
-        frame = (SCENE + rng.normal(0, 2, SCENE.shape)).clip(0, 255).astype(np.uint8)
+def test_a_passing_object_does_not_make_the_background_flicker(tmp_path, model):
+    noise = np.random.default_rng(0).normal(0, 2, (50, *SCENE.shape))
+    frames = (SCENE + noise).clip(0, 255).astype(np.uint8)
+    for number, frame in enumerate(frames):
         frame[140:180, max(0, 9 * number - 130) : max(0, 9 * number - 80)] = (
             250 if model == "dcp" else 30
         )
-        levels.append([dehazer.restore(frame, None, one)[:96].mean() for one in (None, steadier)])
-    alone, steadied = np.std(levels, axis=0)
+    source = write_clip(tmp_path / "in.mp4", frames)
+    before, after = (
+        map(pixels_of, frames_of(one)) for one in (source, dehazed(source, model=model))
+    )
+    alone, steadied = (
+        np.std([one[:96].mean() for one in clip])
+        for clip in (map(unhaze.load(model), before), after)
+    )
     assert steadied < alone / 2
 
 
@@ -164,16 +171,17 @@ def test_what_passes_leaves_no_trail_and_what_stays_becomes_background():
     car[100:160, 40:120] = 10
     open_road, blocked = np.full((48, 48, 6), 1, "f4"), np.full((48, 48, 6), 1, "f4")
     blocked[25:40, 8:22] = 2
-    steadier(SCENE, open_road)
-    assert steadier(car, blocked)[32, 15, 0] > 1.8
-    assert np.abs(steadier(SCENE, open_road) - open_road).max() < 0.01
-    assert [steadier(car, blocked) for _ in range(200)][-1][32, 15, 0] > 1.8
+    steadier(cells_of(SCENE), open_road)
+    assert steadier(cells_of(car), blocked)[32, 15, 0] > 1.8
+    assert np.abs(steadier(cells_of(SCENE), open_road) - open_road).max() < 0.01
+    assert [steadier(cells_of(car), blocked) for _ in range(200)][-1][32, 15, 0] > 1.8
 
 
 def test_a_slow_pan_is_followed_within_two_seconds():
     steadier, wide = Steadier(), cv2.GaussianBlur(hazed(photo(2, 192, 512)), (0, 0), 12)
     for shift in range(50):
-        field = steadier(wide[:, 3 * shift :][:, :256], np.full((8, 8, 6), 1 + (shift > 0), "f4"))
+        cells = cells_of(wide[:, 3 * shift :][:, :256])
+        field = steadier(cells, np.full((8, 8, 6), 1 + (shift > 0), "f4"))
     assert field.mean() > 1.7
 
 
@@ -192,3 +200,46 @@ def test_there_is_no_lag_after_a_cut(dehazer, sky_rows):
     for _ in range(5):
         dehazer.restore(first, None, steadier)
     assert psnr(dehazer.restore(second, None, steadier), dehazer(second)) > 60
+
+
+def keyframes_of(pictures):
+    """Each frame's field is its number, so a blend must give every frame its own."""
+    keys = []
+    frames = enumerate(map(cells_of, pictures))
+    results = list(with_fields(frames, lambda number: keys.append(number) or np.float32([number])))
+    assert [number for number, _, _ in results] == list(range(len(pictures)))
+    np.testing.assert_allclose([field[0] for *_, field in results], range(len(pictures)), atol=1e-5)
+    return keys
+
+
+def passing(speed, count):
+    frames = [NATURAL.copy() for _ in range(count)]
+    for number, frame in enumerate(frames):
+        frame[100:160, 40 + speed * number :][:, :60] = 30
+    return frames
+
+
+@pytest.mark.parametrize(
+    ("speed", "keys"), [(0, [0, 6, 8]), (14, [0, 2, 4, 6, 8]), (48, list(range(9)))]
+)
+def test_the_faster_things_move_the_more_frames_are_estimated(speed, keys):
+    assert keyframes_of(passing(speed, 9)) == keys
+
+
+@pytest.mark.parametrize("contrast", [1, 0.1])
+@pytest.mark.parametrize("cut", range(1, 9))
+def test_no_field_is_blended_across_a_cut_even_in_dense_fog(cut, contrast):
+    first, second = (
+        (200 + contrast * (one - one.mean((0, 1))) / 2).clip(0, 255).astype(np.uint8)
+        for one in (NATURAL, resize(data.coffee(), 384, 512))
+    )
+    assert {cut - 1, cut} <= set(keyframes_of([first] * cut + [second] * 3))
+
+
+def test_each_side_of_a_cut_in_a_clip_is_dehazed_as_if_alone(tmp_path):
+    def result(pictures):
+        source = write_clip(tmp_path / "in.mkv", pictures, codec="ffv1")
+        return [*map(pixels_of, frames_of(dehazed(source, model="starter")))]
+
+    first, second = [NATURAL] * 4, [hazed(resize(data.coffee(), 384, 512), 0.8)] * 4
+    assert min(map(psnr, result(first + second), result(first) + result(second))) > 36

@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs as it runs, so that all start quickly."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -42,6 +44,9 @@ def _options(
 def main() -> None:
     # Pictures are spread over the cores already, and a pool for each small product only spins.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Or else a fifth of a short command goes on searching the libraries' objects for garbage.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="unhaze")
     except UnhazeError as error:
