@@ -41,6 +41,11 @@ def test_a_few_dozen_scenes_leave_the_gate_enough_to_judge_on(seed):
     assert list(splits.values()).count("val") >= 5
 
 
+def test_topping_up_validation_leaves_the_test_split_its_share():
+    draws = [assign(SCENES[:30], SplitParams(val=0.1, test=0.1, seed=n)) for n in range(40)]
+    assert np.mean([list(draw["scenes"].values()).count("test") for draw in draws]) >= 3
+
+
 def test_a_resized_and_recompressed_copy_joins_its_original():
     def copy(seed):
         file = io.BytesIO()

@@ -66,10 +66,13 @@ def _place(
     for name in empty[: len(newcomers)]:
         splits |= dict.fromkeys(newcomers.pop(ends[name])[1], name)
     wanted = min(MIN_VALIDATION, (len(splits) + len(newcomers)) // 5) if shares["val"] else 0
-    lacking = wanted - list(splits.values()).count("val")
-    for place, (lot, group) in enumerate(newcomers):
+    for lot, group in newcomers:
         drawn = "test" if lot < sum(shares.values()) else "train"
-        splits |= dict.fromkeys(group, "val" if lot < shares["val"] or place < lacking else drawn)
+        splits |= dict.fromkeys(group, "val" if lot < shares["val"] else drawn)
+    lacking = wanted - list(splits.values()).count("val")
+    spare = [group for _, group in newcomers if splits[group[0]] == "train"]
+    for group in spare[: max(0, lacking)]:
+        splits |= dict.fromkeys(group, "val")
 
 
 def run(stage: Stage, params: Params) -> None:
