@@ -11,8 +11,8 @@ from components.registration import assess, geometry, register, warp
 from components.settings import Settings
 
 Row = tuple[float, float, float]
-# From infrared pixels to visible ones.
-Matrix = tuple[Row, Row, Row]
+# From infrared pixels to visible ones. Unlike an array, it can be compared and saved as JSON.
+MatrixRows = tuple[Row, Row, Row]
 Placement = Literal["calibrated", "aligned", "registered", "assumed", "blank", "unused"]
 # The placements that a user must hear of.
 DOUBTS = {
@@ -28,11 +28,11 @@ MAX_ASPECT_ERROR = 0.01
 class Calibration(Settings):
     """A fixed rig's registration, and the frame sizes (height, width) that it was made for."""
 
-    matrix: Matrix
+    matrix: MatrixRows
     visible_size: tuple[int, int]
     infrared_size: tuple[int, int]
 
-    def matrix_for(self, visible: Sequence[int], infrared: Sequence[int]) -> Matrix | None:
+    def matrix_for(self, visible: Sequence[int], infrared: Sequence[int]) -> MatrixRows | None:
         """For the rig's frames at any resolution. Frames of another shape are another camera's."""
         for (height, width), own in ((visible, self.visible_size), (infrared, self.infrared_size)):
             if abs(height * own[1] / (width * own[0]) - 1) > MAX_ASPECT_ERROR:
@@ -41,16 +41,16 @@ class Calibration(Settings):
         return as_matrix(scaled @ resizing(infrared, self.infrared_size))
 
 
-def as_matrix(values: ArrayLike) -> Matrix:
-    return cast(Matrix, tuple(map(tuple, np.asarray(values).tolist())))
+def as_matrix(values: ArrayLike) -> MatrixRows:
+    return cast(MatrixRows, tuple(map(tuple, np.asarray(values).tolist())))
 
 
-def resizing(source: Sequence[int], target: Sequence[int]) -> Matrix:
+def resizing(source: Sequence[int], target: Sequence[int]) -> MatrixRows:
     """The matrix between two sizes (height, width) of one view."""
     return as_matrix(geometry.stretch((source[0], source[1]), (target[0], target[1])))
 
 
-def thermal_input(infrared: Floats, matrix: Matrix | None, size: tuple[int, ...]) -> Bytes:
+def thermal_input(infrared: Floats, matrix: MatrixRows | None, size: tuple[int, ...]) -> Bytes:
     """Height x width x 2: the registered frame, and where there is one."""
     if matrix is None or _is_blank(infrared):
         return np.zeros((size[0], size[1], 2), np.uint8)
@@ -60,7 +60,7 @@ def thermal_input(infrared: Floats, matrix: Matrix | None, size: tuple[int, ...]
 
 def find_placement(
     visible: Bytes, infrared: Floats, calibration: Calibration | None
-) -> tuple[Matrix | None, Placement]:
+) -> tuple[MatrixRows | None, Placement]:
     """Where a frame as the camera gave it lies in the visible one, and how that is known."""
     size = visible.shape[:2]
     if _is_blank(infrared):

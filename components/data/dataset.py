@@ -11,7 +11,7 @@ from components.haze.depth import measured_depth
 from components.haze.settings import HazeSettings
 from components.images import read, read_depth, read_thermal
 from components.pixels import Array, Bytes, Floats, resize, shrink
-from components.thermal import Calibration, Matrix, thermal_input
+from components.thermal import Calibration, MatrixRows, thermal_input
 
 # The level of the hazy pictures that a set brings itself, and that of no haze at all.
 GIVEN, CLEAR = "given", "clear"
@@ -22,7 +22,7 @@ MAX_BORDER = 16
 @dataclass(frozen=True, slots=True)
 class ThermalFrame:
     path: Path
-    matrix: Matrix
+    matrix: MatrixRows
 
     def load(self, size: tuple[int, ...]) -> Bytes:
         return thermal_input(read_thermal(self.path), self.matrix, size)

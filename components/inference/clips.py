@@ -10,7 +10,7 @@ from components.inference.dehazer import Dehazer
 from components.inference.keyframes import with_fields
 from components.inference.steadying import GLANCE, Steadier, cells_of
 from components.pixels import Bytes
-from components.thermal import DOUBTS, Matrix, Placement, find_placement, thermal_input
+from components.thermal import DOUBTS, MatrixRows, Placement, find_placement, thermal_input
 from components.video.frames import Frame
 from components.video.reading import ThermalClip, open_clip
 from components.video.rewriting import Finish, rewrite
@@ -23,7 +23,7 @@ class Rig:
 
     def __init__(self, clip: ThermalClip, dehazer: Dehazer) -> None:
         self._clip, self._calibration, self._due = clip, dehazer.calibration, 0.0
-        self._matrix: Matrix | None = None
+        self._matrix: MatrixRows | None = None
         self.placement: Placement = "unused"
 
     def thermal_for(self, pixels: Bytes, seconds: float) -> Bytes:

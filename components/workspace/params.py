@@ -12,7 +12,7 @@ from components.files import replacing
 from components.haze.settings import HazeSettings
 from components.names import NAME_PATTERN
 from components.settings import Settings, Share, read_mapping, validated
-from components.thermal import Matrix
+from components.thermal import MatrixRows
 from components.workspace import Workspace
 
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
@@ -23,7 +23,7 @@ class DataSetParams(Settings):
     source: str
     layout: Literal["clear", "depth", "pairs", "thermal"]
     # A mode, or the rig's calibration as a matrix from infrared to visible pixels.
-    registration: RegistrationMode | Matrix | None
+    registration: RegistrationMode | MatrixRows | None
     haze: dict[str, Any]
 
 

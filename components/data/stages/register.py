@@ -10,14 +10,14 @@ from components.errors import UnhazeError
 from components.images import Picture, encode, read, read_thermal
 from components.pixels import shrink
 from components.registration import TRUSTED, assess, overlay, register, register_rig, warp
-from components.thermal import Matrix, resizing
+from components.thermal import MatrixRows, resizing
 from components.workspace.params import Params
 
 OVERLAY_SIDE = 640
 RIG_FRAMES = 64
 
 
-def fit_pair(visible_file: bytes, infrared_file: bytes, given: Matrix | None) -> Product:
+def fit_pair(visible_file: bytes, infrared_file: bytes, given: MatrixRows | None) -> Product:
     visible, infrared = read(visible_file).pixels, read_thermal(infrared_file)
     if given is None:
         fit = register(visible, infrared)
@@ -40,11 +40,11 @@ def fit_rig(*files: bytes) -> Product:
     return Product({"matrix": None if fit.matrix is None else fit.matrix.round(9).tolist()})
 
 
-def _rig_matrix(stage: Stage, scenes: list[dict[str, Any]]) -> Matrix:
+def _rig_matrix(stage: Stage, scenes: list[dict[str, Any]]) -> MatrixRows:
     # Frames are stored under their hashes, so the first are a sample that new frames seldom alter.
     sample = sorted(scenes, key=lambda scene: scene["clear"])[:RIG_FRAMES]
     files = [scene[role] for scene in sample for role in ("clear", "infrared")]
-    matrix: Matrix | None = stage.produce(files, fit_rig, map(stage.indexed, files))["matrix"]
+    matrix: MatrixRows | None = stage.produce(files, fit_rig, map(stage.indexed, files))["matrix"]
     if matrix is None:
         raise UnhazeError(
             f"No one transform fits the frames of '{stage.dataset}'. If the cameras moved, add it "
@@ -53,7 +53,9 @@ def _rig_matrix(stage: Stage, scenes: list[dict[str, Any]]) -> Matrix:
     return matrix
 
 
-def _fit_scene(stage: Stage, shared: Matrix | str | None, scene: dict[str, Any]) -> dict[str, Any]:
+def _fit_scene(
+    stage: Stage, shared: MatrixRows | str | None, scene: dict[str, Any]
+) -> dict[str, Any]:
     given = resizing(scene["infrared_size"], scene["size"]) if shared == "aligned" else shared
     files = [scene["clear"], scene["infrared"]]
     return stage.produce([files, given], fit_pair, map(stage.indexed, files), given)
