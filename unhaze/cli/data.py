@@ -90,8 +90,10 @@ def _report_scan(as_json: bool, name: str, found: "Scan") -> None:
 def remove(name: Name) -> None:
     """Drop a data set. Its source files and saved versions stay."""
     from components.data.sources import remove_dataset
+    from components.progress import say
 
     remove_dataset(here(), name)
+    say(f"Removed {name}. Its source files and saved versions stay.")
 
 
 @app.command()
