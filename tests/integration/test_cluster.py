@@ -85,6 +85,12 @@ def test_resources_that_cannot_be_had_are_a_message(shell):
     assert "need 4 CPU" in shell(*arguments, code=1).stderr
 
 
+def test_a_remote_on_another_server_than_the_workers_use_is_refused(shell, tmp_path):
+    other = shell.copy(tmp_path / "copy", **shell.env)
+    other("remote", "modify", "storage", "endpointurl", "http://127.0.0.1:9", module="dvc")
+    assert "set AWS_ENDPOINT_URL to the same" in other("train", *TRAIN, code=2).stderr
+
+
 def test_a_run_survives_the_loss_of_a_node(shell):
     client = mlflow_of(shell)
 

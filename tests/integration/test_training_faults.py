@@ -7,8 +7,10 @@ from contextlib import ExitStack
 import pytest
 
 from components.stack.processes import free_port
+from components.training.checkpoints import Checkpoints
+from components.workspace import Workspace
 from tests.support.commands import eventually
-from tests.support.servers import mlflow_server
+from tests.support.servers import S3_KEYS, mlflow_server
 from tests.support.workspaces import mlflow_of
 
 pytestmark = pytest.mark.slow
@@ -90,3 +92,17 @@ def test_two_trainings_start_together_in_a_new_workspace(shell):
         assert (first.wait(240), second.wait(240)) == (0, 0)
         assert "Waiting for another training" in first.log.read_text() + second.log.read_text()
     assert [one["version"] for one in shell.json("models", "list")] == ["2", "1"]
+
+
+def test_up_during_a_retraining_is_refused_and_leaves_nothing_running(shell):
+    with Workspace(shell.folder).lock("flow"):
+        assert "A retraining is using" in shell("up", code=1).stderr
+    eventually(lambda: not shell.processes(), 30)
+
+
+def test_checkpoints_in_an_s3_that_is_down_fail_as_a_full_disk_does(monkeypatch):
+    for name, value in (S3_KEYS | {"AWS_MAX_ATTEMPTS": "1"}).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
+    with pytest.raises(OSError, match="Could not connect"):
+        Checkpoints("s3://unhaze/run").save({"step": 1})
