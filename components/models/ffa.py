@@ -1,5 +1,8 @@
 """FFA-Net (Qin et al., 2020), the backbone of the CARL paper."""
 
+from collections.abc import Iterator
+from itertools import count, repeat
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -21,25 +24,12 @@ def _gate(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     )
 
 
-class Means:
-    """Takes the global means of one pass, in order.
-
-    `shared` (1 x C x count x 1) stands in for them, except where it is NaN.
-    """
-
-    def __init__(self, shared: Tensor | None = None) -> None:
-        self._shared = shared
-        self.taken: list[Tensor] = []
-
-    def __call__(self, features: Tensor) -> Tensor:
-        if self._shared is None:
-            # A mean's gradient is a whole tensor in the wrong layout. A sum's is only a view.
-            mean = features.sum((2, 3), True) / (features.shape[2] * features.shape[3])
-        else:
-            given = self._shared.narrow(2, len(self.taken), 1)
-            mean = torch.where(given.isnan(), functional.adaptive_avg_pool2d(features, 1), given)
-        self.taken.append(mean)
-        return mean
+def _mean(features: Tensor, shared: Tensor | None) -> Tensor:
+    """`shared` stands in for the global mean, except where it is NaN."""
+    if shared is None:
+        # A mean's gradient is a whole tensor in the wrong layout. A sum's is only a view.
+        return features.sum((2, 3), True) / (features.shape[2] * features.shape[3])
+    return torch.where(shared.isnan(), functional.adaptive_avg_pool2d(features, 1), shared)
 
 
 class Block(nn.Module):
@@ -50,18 +40,22 @@ class Block(nn.Module):
         self.channel_gate = _gate(width, width // 8, width)
         self.pixel_gate = _gate(width, width // 8, 1)
 
-    def forward(self, features: Tensor, mean: Means) -> Tensor:
+    def forward(self, features: Tensor, shared: Tensor | None) -> tuple[Tensor, Tensor]:
         update = self.conv2(features + self.conv1(features).relu_())
-        update = update * self.channel_gate(mean(update))
-        return torch.addcmul(features, update, self.pixel_gate(update))
+        mean = _mean(update, shared)
+        update = update * self.channel_gate(mean)
+        return torch.addcmul(features, update, self.pixel_gate(update)), mean
 
 
 class Group(nn.ModuleList):
-    def forward(self, features: Tensor, mean: Means) -> Tensor:
+    def forward(
+        self, features: Tensor, shared: Iterator[Tensor | None], means: list[Tensor]
+    ) -> Tensor:
         *blocks, closing = self
         update = features
         for block in blocks:
-            update = block(update, mean)
+            update, mean = block(update, next(shared))
+            means.append(mean)
         return torch.add(features, closing(update))
 
 
@@ -84,18 +78,25 @@ class FFANet(Network):
         self.pixel_gate = _gate(width, width // 8, 1)
         self.head = nn.Sequential(_conv(width, width), _conv(width, 3))
 
-    def forward(self, image: Tensor, mean: Means | None = None) -> Tensor:
-        mean = mean or Means()
+    def forward(self, image: Tensor) -> Tensor:
+        return self.with_means(image, repeat(None))[0]
+
+    def with_means(
+        self, image: Tensor, shared: Iterator[Tensor | None]
+    ) -> tuple[Tensor, list[Tensor]]:
+        """The result, and the global means that it used, in order."""
+        means: list[Tensor] = []
         normalised = (image - self.mean) / self.std
         features = self.stem(normalised)
         results = []
         for group in self.groups:
-            features = group(features, mean)
+            features = group(features, shared, means)
             results.append(features)
-        weights = self.group_gate(torch.cat([*map(mean, results)], 1)).chunk(len(results), 1)
+        last = [_mean(result, next(shared)) for result in results]
+        weights = self.group_gate(torch.cat(last, 1)).chunk(len(results), 1)
         fused = results[0] * weights[0] + results[1] * weights[1] + results[2] * weights[2]
         residual: Tensor = self.head(fused * self.pixel_gate(fused))
-        return residual + (normalised if self.skips_normalised else image)
+        return residual + (normalised if self.skips_normalised else image), means + last
 
     def graph(self) -> nn.Module:
         return Tileable(self)
@@ -109,5 +110,6 @@ class Tileable(nn.Module):
         self.network = network
 
     def forward(self, image: Tensor, shared: Tensor) -> tuple[Tensor, Tensor]:
-        mean = Means(shared)
-        return self.network(image, mean), torch.cat(mean.taken, 2)
+        """`shared` is 1 x C x count x 1."""
+        result, means = self.network.with_means(image, (shared.narrow(2, n, 1) for n in count()))
+        return result, torch.cat(means, 2)
