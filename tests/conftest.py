@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 import components  # noqa: F401  (switches telemetry off before any test imports the stack)
@@ -15,6 +16,11 @@ settings.load_profile("seeded")
 for name in FOREIGN:
     os.environ.pop(name, None)
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+        pytest.skip("PyTorch finds no GPU")
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,12 @@ from components.training.trainer import Pretrained
 
 TINY = {"network.thumbnail": 32, "samples.crop": 32, "train.batch": 4, "validation.times": 2}
 WITH_CARL = {"losses.consistency": 1, "losses.contrast.weight": 0.1}
+# Steps that two ways of computing must agree on. The contrastive loss joins half-way.
+EXACT = WITH_CARL | {
+    "losses.contrast.start": 0.5,
+    "optimiser.lr": 1e-4,
+    "resources.precision": "fp32",
+}
 
 
 class Observer:
@@ -40,7 +46,13 @@ def narrow_vgg():
     return weights
 
 
-def run(recipe, data, folder, observer=None):
+def run(recipe, data, folder, observer=None, device="cpu"):
     pretrained = Pretrained(extractor=narrow_vgg() if recipe.losses.contrast.weight else None)
-    checkpoints, cpu = Checkpoints(str(folder)), torch.device("cpu")
-    return train(recipe, data, pretrained, checkpoints, observer or Observer(), cpu, 1)
+    checkpoints, device = Checkpoints(str(folder)), torch.device(device)
+    return train(recipe, data, pretrained, checkpoints, observer or Observer(), device, 1)
+
+
+def momenta(state):
+    """Running means of the gradients. A parameter has an entry only if it got one."""
+    entries = (one for optimiser in state["optimisers"] for one in optimiser["state"].values())
+    return torch.cat([one.get("exp_avg", one.get("momentum")).flatten().cpu() for one in entries])
