@@ -1,18 +1,14 @@
 """Published FFA-Net checkpoints in; ONNX and safetensors out."""
 
-import pickle
 import re
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import torch
 
 from components.bundles import DESCRIPTION, Bundle
 from components.bundles.packing import pack, whole_graph
 from components.errors import UsageError
 from components.files import write_bytes
 from components.models.configs import FFAConfig
+from components.models.pickled import read_pickled_weights
 
 WHOLE_GRAPH = "model.onnx"
 RENAMES = {
@@ -35,7 +31,7 @@ def import_model(path: Path, name: str) -> Bundle:
         bundle = Bundle.read(path)
         renamed = bundle.description.model_copy(update={"name": name}).model_dump_json(indent=1)
         return Bundle(bundle.files | {DESCRIPTION: renamed.encode()})
-    weights = {_renamed(key): tensor for key, tensor in _read_checkpoint(path).items()}
+    weights = {_renamed(key): tensor for key, tensor in read_pickled_weights(path).items()}
     try:
         blocks = sum(bool(re.fullmatch(r"groups\.0\.\d+\.conv1\.weight", key)) for key in weights)
         config = FFAConfig(width=len(weights["stem.weight"]), blocks=blocks, skip="normalised")
@@ -57,21 +53,6 @@ def check_vacant(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         kind = "holds a model" if (folder / DESCRIPTION).exists() else "is not an empty folder"
         raise UsageError(f"{folder} {kind}; give -o a new one.")
-
-
-def _read_checkpoint(path: Path) -> dict[str, Any]:
-    # The scores beside the weights are NumPy scalars, under NumPy 1's module name or NumPy 2's.
-    scalar = np.float64(0).__reduce__()[0]
-    allowed: list[Any] = [scalar, (scalar, "numpy.core.multiarray.scalar"), np.dtype]
-    allowed += [np.dtypes.Float64DType, np.dtypes.Float32DType, np.dtypes.Int64DType]
-    try:
-        with torch.serialization.safe_globals(allowed):
-            content = torch.load(path, "cpu", weights_only=True)
-        return dict(content.get("model", content))
-    except (pickle.UnpicklingError, RuntimeError, EOFError, AttributeError, LookupError) as error:
-        raise UsageError(
-            f"{path} is not a PyTorch checkpoint of weights and plain values."
-        ) from error
 
 
 def _renamed(key: str) -> str:

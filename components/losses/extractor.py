@@ -1,15 +1,14 @@
 """The fixed, pretrained network in whose features the contrastive losses measure distance."""
 
-import pickle
 from pathlib import Path
 
-import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from components.errors import UsageError
+from components.models.pickled import read_pickled_weights
 
 # Where the convolutions are in torchvision's `features`, up to relu5_1. A gap of 3 holds a pooling.
 VGG_CONVOLUTIONS = {
@@ -39,8 +38,8 @@ def read_extractor_weights(path: Path) -> dict[str, Tensor]:
     try:
         # The hub's cache resolves to files with no suffix.
         pickled = path.suffix in {".pt", ".pth"}
-        weights = torch.load(path, "cpu", weights_only=True) if pickled else load_file(path)
-    except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError) as error:
+        weights = read_pickled_weights(path) if pickled else load_file(path)
+    except SafetensorError as error:
         raise UsageError(f"{path} is not a safetensors or PyTorch weights file.") from error
     wanted = ("features.", "conv1.", "bn1.", "layer")
     return {key: tensor.clone() for key, tensor in weights.items() if key.startswith(wanted)}

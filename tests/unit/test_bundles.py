@@ -14,6 +14,7 @@ from components.inference.model import Model
 from components.inference.runtimes import onnx_runtime
 from components.metrics import psnr
 from components.models.configs import SwiftConfig
+from components.models.pickled import read_pickled_weights
 from components.pixels import to_bytes, to_floats
 from tests.support.pictures import photo, random_bundle, random_network
 
@@ -72,12 +73,31 @@ def test_a_published_ffa_checkpoint_computes_what_its_authors_code_does(tmp_path
     )
 
 
-def test_importing_runs_no_code(tmp_path):
+@pytest.mark.parametrize("zipped", [True, False])
+def test_pytorchs_files_are_read_whole_or_not_at_all(tmp_path, zipped):
+    values, path = torch.rand(4, 6), tmp_path / "weights.pth"
+    weights = {"all": values, "view": values[1:, ::2].T, "half": values.half()}
+    weights |= torch.nn.BatchNorm2d(3).state_dict(keep_vars=True)
+    torch.save(
+        {"model": weights, "psnr": np.float64(30)}, path, _use_new_zipfile_serialization=zipped
+    )
+    torch.testing.assert_close(read_pickled_weights(path), weights, rtol=0, atol=0)
+    whole = path.read_bytes()
+    for length in [*range(0, len(whole), 7), len(whole) - 1]:
+        path.write_bytes(whole[:length])
+        with pytest.raises(UsageError, match="not a PyTorch checkpoint"):
+            read_pickled_weights(path)
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_importing_runs_no_code(tmp_path, zipped):
     class MakesAFolder:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "made"),)
 
-    torch.save({"model": MakesAFolder()}, tmp_path / "bad.pk")
+    torch.save(
+        {"model": MakesAFolder()}, tmp_path / "bad.pk", _use_new_zipfile_serialization=zipped
+    )
     with pytest.raises(UsageError, match="not a PyTorch checkpoint"):
         import_model(tmp_path / "bad.pk", "bad")
     assert not (tmp_path / "made").exists()

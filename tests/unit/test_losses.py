@@ -119,7 +119,7 @@ def test_an_extractor_that_cannot_be_had_is_an_error(tmp_path):
     with pytest.raises(UnhazeError, match="not a file"):
         find_weights(str(tmp_path / "no such file.pth"))
     (tmp_path / "text.pth").write_text("no weights")
-    with pytest.raises(UsageError, match="weights file"):
+    with pytest.raises(UsageError, match="not a PyTorch checkpoint"):
         read_extractor_weights(tmp_path / "text.pth")
     with pytest.raises(UsageError, match="VGG-19"):
         create_extractor({"features.0.weight": torch.zeros(1, 1, 1, 1)})
