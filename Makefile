@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 READY := .venv/.ready
 
@@ -6,8 +6,10 @@ READY := .venv/.ready
 
 install: $(READY)
 
-$(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+$(READY): .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(BIN)/pip install --disable-pip-version-check --constraint constraints.txt --editable '.[dev,postgres]'
 	touch $@
 
@@ -31,4 +33,5 @@ lint: $(READY)
 
 # Locks what is installed. PyTorch's build is left open, so that CPU and CUDA ones both fit.
 lock:
-	$(BIN)/pip list --format freeze --exclude-editable --exclude pip | sed 's/+.*//' > constraints.txt
+	$(BIN)/pip list --format freeze --exclude-editable --exclude pip \
+		| grep -Ev '^(nvidia-|cuda-|triton=)' | sed 's/+.*//' > constraints.txt

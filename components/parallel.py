@@ -4,10 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def cores() -> int:
@@ -17,7 +13,7 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def in_order(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:
+def in_order[T, R](submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:
     """Results in the items' order. Unlike `Executor.map`, at most `ahead` are held at once."""
     pending: deque[Future[R]] = deque()
     for item in items:
@@ -28,7 +24,7 @@ def in_order(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -
         yield pending.popleft().result()
 
 
-def thread_map(
+def thread_map[T, R](
     work: Callable[[T], R], items: Iterable[T], threads: int = 0, ahead: int = 2
 ) -> Generator[R, None, None]:
     """For work in Pillow, OpenCV, NumPy or a runtime, which all release the interpreter lock.

@@ -1,7 +1,7 @@
 """Small operations on image arrays, which are height x width (x channels)."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Bytes = NDArray[np.uint8]
-Array = TypeVar("Array", bound=NDArray[Any])
 
 
 def to_floats(pixels: Bytes) -> Floats:
@@ -21,7 +20,9 @@ def to_bytes(image: Floats) -> Bytes:
     return cast(Bytes, cv2.convertScaleAbs(np.maximum(image, 0), alpha=255))
 
 
-def resize(image: Array, height: int, width: int, *, rough: bool = False) -> Array:
+def resize[Array: NDArray[Any]](
+    image: Array, height: int, width: int, *, rough: bool = False
+) -> Array:
     """Average when shrinking, so that nothing aliases; interpolate when enlarging.
 
     `rough` is faster, and as good but for the finest detail.
@@ -40,17 +41,17 @@ def shrunk_size(size: Sequence[int], max_side: int) -> tuple[int, int]:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def shrink(image: Array, max_side: int | None) -> Array:
+def shrink[Array: NDArray[Any]](image: Array, max_side: int | None) -> Array:
     if max_side is None or max(image.shape[:2]) <= max_side:
         return image
     return resize(image, *shrunk_size(image.shape, max_side))
 
 
-def grey(image: Array) -> Array:
+def grey[Array: NDArray[Any]](image: Array) -> Array:
     return cast(Array, cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
 
 
-def saturated(image: Array, amount: float) -> Array:
+def saturated[Array: NDArray[Any]](image: Array, amount: float) -> Array:
     """0 gives grey, and 1 the picture as it is."""
     return cast(Array, cv2.transform(image, amount * np.eye(3) + (1 - amount) / 3))
 

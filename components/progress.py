@@ -3,12 +3,11 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import Self, TypeVar
+from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-T = TypeVar("T")
 LOG_LINE_SECONDS = 10
 
 
@@ -52,7 +51,7 @@ class Bar:
             say("  ".join(filter(None, [f"{task.description} {done}/{task.total}", note, left])))
 
 
-def track(items: Iterable[T], label: str, total: int) -> Iterator[T]:
+def track[T](items: Iterable[T], label: str, total: int) -> Iterator[T]:
     with Bar(label, total) as bar:
         for done, item in enumerate(items, 1):
             yield item

@@ -2,7 +2,7 @@
 
 import difflib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML
@@ -40,7 +40,6 @@ def _ascending(bounds: tuple[float, float]) -> tuple[float, float]:
 
 Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
 Share = Annotated[float, Field(ge=0, le=1)]
-S = TypeVar("S", bound=BaseModel)
 
 
 def parse_yaml(text: str | bytes, origin: object) -> Any:
@@ -61,7 +60,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
     return values
 
 
-def validated(kind: type[S], values: object, origin: object) -> S:
+def validated[S: BaseModel](kind: type[S], values: object, origin: object) -> S:
     try:
         return kind.model_validate(values)
     except ValidationError as error:

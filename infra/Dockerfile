@@ -3,7 +3,7 @@
 #   CUDA  docker build -f infra/Dockerfile -t unhaze:cuda .
 # TORCH_INDEX is PyTorch's index of CPU wheels. Without it pip takes the CUDA build, which brings
 # its own CUDA libraries and also runs on a CPU, but is some gigabytes larger.
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 ARG TORCH_INDEX=""
 RUN python -m venv /opt/unhaze
 ENV PATH=/opt/unhaze/bin:$PATH PIP_NO_CACHE_DIR=1
@@ -13,7 +13,7 @@ RUN pip install --constraint constraints.txt ${TORCH_INDEX:+--index-url "$TORCH_
 COPY . .
 RUN pip install --constraint constraints.txt '.[postgres]'
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 # KubeRay's health probes call wget.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends git wget \

@@ -65,7 +65,7 @@ class Client(httpx.Client):
     def models(self) -> list[dict[str, Any]]:
         try:
             models: list[dict[str, Any]] = self._ask("GET", "/v1/models", 0).json()["models"]
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise UnhazeError(f"{self.base_url} is not an Unhaze endpoint.") from None
         return models
 

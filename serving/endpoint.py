@@ -31,7 +31,7 @@ SAME_PICTURE_PSNR = 40
 @dataclass(frozen=True)
 class Endpoint:
     url: str
-    deployer: "Deployer"
+    deployer: Deployer
 
     def serve(self, models: dict[str, Model], *, front: bool = False) -> None:
         """Deploy each model under its name, and prove it with a real request."""

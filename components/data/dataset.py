@@ -3,14 +3,16 @@
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
+
+from numpy.typing import NDArray
 
 from components.errors import UnhazeError
 from components.files import fingerprint
 from components.haze.depth import measured_depth
 from components.haze.settings import HazeSettings
 from components.images import read, read_depth, read_thermal
-from components.pixels import Array, Bytes, Floats, resize, shrink
+from components.pixels import Bytes, Floats, resize, shrink
 from components.thermal import Calibration, MatrixRows, thermal_input
 
 # The level of the hazy pictures that a set brings itself, and that of no haze at all.
@@ -85,7 +87,7 @@ def border_between(clear: tuple[int, ...], hazy: tuple[int, ...], name: str) -> 
     return border
 
 
-def trimmed(clear: Array, size: tuple[int, ...], name: str) -> Array:
+def trimmed[Array: NDArray[Any]](clear: Array, size: tuple[int, ...], name: str) -> Array:
     """Cut an even border off the ground truth. Resizing instead would cost over 10 dB."""
     border = border_between(clear.shape[:2], size, name)
     return cast(Array, clear[border : border + size[0], border : border + size[1]])

@@ -15,4 +15,4 @@ def imgaug_fog(image: Floats, rng: np.random.Generator, density: float | None = 
     opacity = np.clip((rng.uniform(0.7, 0.9) + 0.3 * clouds) ** 0.9 * density, 0, 1)
     light = rng.uniform(220, 255) + 6 * (smooth_noise(rng, height, width, 8) - 0.5)
     veil = cast(Floats, opacity * np.minimum(light / 255, 1))
-    return cast(Floats, image * spread(cast(Floats, 1 - opacity)) + spread(veil))
+    return image * spread(1 - opacity) + spread(veil)

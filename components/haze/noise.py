@@ -14,7 +14,7 @@ STOCK = 2**20
 
 def unit_range(field: Floats) -> Floats:
     low, high = field.min(), field.max()
-    return cast(Floats, (field - low) / max(high - low, np.float32(1e-6)))
+    return (field - low) / max(high - low, np.float32(1e-6))
 
 
 def smooth_noise(rng: np.random.Generator, height: int, width: int, cells: int) -> Floats:

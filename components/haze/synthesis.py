@@ -56,7 +56,7 @@ class Weather:
         if level.model == "ground":
             return ground_depth(self.depth.shape, self.rng)
         if level.model == "distance":
-            return cast(Floats, unit_range(self.depth) ** np.float32(self.rng.uniform(1, 2)))
+            return unit_range(self.depth) ** np.float32(self.rng.uniform(1, 2))
         if self.rng.random() < self.settings.even_share:
             # As through a long lens: most of the haze lies before the whole scene.
             return self.depth + (1 - self.depth) * self.rng.uniform(0, 0.9)

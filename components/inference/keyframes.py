@@ -5,20 +5,18 @@ the truth as a frame's own field, and shimmers less.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from components.pixels import Floats
 
-T = TypeVar("T")
 MAX_GAP_FRAMES, MAX_MOTION_CELLS = 6, 3
 # The norm of the change that motion can't explain: 30 grey levels in one cell, or 1 in 900.
 UNEXPLAINED = 30 / 255 * 3**0.5
 
 
-def with_fields(
+def with_fields[T](
     frames: Iterable[tuple[T, Floats]], estimate: Callable[[T], Floats]
 ) -> Iterator[tuple[T, Floats, Floats]]:
     """Adds a field to each frame and its cells. It reads a few frames ahead, so nothing lags."""
@@ -31,7 +29,7 @@ def with_fields(
         start = end
 
 
-def _runs(frames: Iterable[tuple[T, Floats]]) -> Iterator[list[tuple[T, Floats]]]:
+def _runs[T](frames: Iterable[tuple[T, Floats]]) -> Iterator[list[tuple[T, Floats]]]:
     """Each ends in a keyframe. A run of several is all within reach of the keyframe before it."""
     run: list[tuple[T, Floats]] = []
     key: Floats | None = None

@@ -1,17 +1,14 @@
 """Putting a network on a device, with the fastest layout and arithmetic that it has."""
 
-from typing import TypeVar
-
 import torch
 
 from components.errors import UnhazeError
 from components.tuning import keep_freed_memory
 
-Module = TypeVar("Module", bound=torch.nn.Module)
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
-def place(module: Module, device: torch.device) -> Module:
+def place[Module: torch.nn.Module](module: Module, device: torch.device) -> Module:
     """Convolutions are fastest on every device with the channels last."""
     module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     return module

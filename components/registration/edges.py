@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ from components.registration.geometry import (
     translation,
 )
 
-Field: TypeAlias = NDArray[np.float32]  # HxWx2: the doubled angle of each edge, as a vector
+type Field = NDArray[np.float32]  # HxWx2: the doubled angle of each edge, as a vector
 
 WORKING_PIXELS = 600_000
 SMALLEST_SIDE = 24

@@ -1,13 +1,13 @@
 """3x3 transforms between pixel grids, whose centres are at whole numbers from 0."""
 
-from typing import Any, TypeAlias
+from typing import Any, cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix: TypeAlias = NDArray[np.float64]
-Size: TypeAlias = tuple[int, int]  # height, width
+type Matrix = NDArray[np.float64]
+type Size = tuple[int, int]  # height, width
 
 
 def size_of(image: NDArray[Any]) -> Size:
@@ -23,13 +23,13 @@ def linear(scale: float, degrees: float = 0, aspect: float = 1) -> Matrix:
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     rotation = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]], np.float64)
     scaling: Matrix = np.diag([scale * aspect**0.5, scale / aspect**0.5, 1])
-    return rotation @ scaling
+    return cast(Matrix, rotation @ scaling)
 
 
 def centred(matrix: Matrix, source: Size, target: Size) -> Matrix:
     """`matrix` with the origins of both grids at their centres."""
     leave = translation(-(source[1] - 1) / 2, -(source[0] - 1) / 2)
-    return translation((target[1] - 1) / 2, (target[0] - 1) / 2) @ matrix @ leave
+    return cast(Matrix, translation((target[1] - 1) / 2, (target[0] - 1) / 2) @ matrix @ leave)
 
 
 def stretch(source: Size, target: Size) -> Matrix:
@@ -70,7 +70,8 @@ def nearest_similarity(matrix: Matrix, source: Size) -> Matrix:
     (a, b), (c, d) = matrix[:2, :2]
     similar: Matrix = np.array([[a + d, b - c, 0], [c - b, a + d, 0], [0, 0, 2]]) / 2
     centre = corners(source)[2:3] / 2
-    return translation(*(project(matrix, centre) - project(similar, centre))[0]) @ similar
+    shift = project(matrix, centre) - project(similar, centre)
+    return cast(Matrix, translation(*shift[0]) @ similar)
 
 
 def inverse(matrix: Matrix) -> Matrix:

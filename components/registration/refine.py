@@ -1,7 +1,7 @@
 """Sub-pixel refinement: Newton steps on the correlation of two orientation fields."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from components.registration.edges import Field, Pair, interior, shared_canvas
 from components.registration.geometry import Matrix, inverse, size_of, translation
 
-Scored: TypeAlias = tuple[float, Matrix]
+type Scored = tuple[float, Matrix]
 
 # The directions in which a fit may move, as changes to the top two rows of its matrix.
 AFFINE = np.eye(6)
@@ -36,7 +36,7 @@ def refine(
     shared = interior(pairs[0].infrared.size, canvas.from_visible @ matrix, canvas.size, margin=3)
     frames = [_Frame(*canvas.edges(pair, matrix), shared) for pair in pairs]
     to_centre = translation(-canvas.size[1] / 2, -canvas.size[0] / 2)
-    curvature = freedom @ sum(frame.curvature for frame in frames) @ freedom.T
+    curvature = freedom @ np.sum([frame.curvature for frame in frames], 0) @ freedom.T
     compliance = freedom.T @ np.linalg.pinv(curvature, hermitian=True) @ freedom
 
     def measure(motion: NDArray[np.float64]) -> tuple[float, NDArray[np.float64], Matrix]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
@@ -19,7 +19,6 @@ from components.progress import say
 from components.stack.record import running_environment
 from components.workspace import Workspace
 
-T = TypeVar("T")
 EXPERIMENT = "unhaze"
 # Without this, the UI opens on its pages for language models, not on the table of runs.
 EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
@@ -93,7 +92,7 @@ def is_outage(error: Exception) -> bool:
     return isinstance(error, RequestException)
 
 
-def patiently(request: Callable[[], T]) -> T:
+def patiently[T](request: Callable[[], T]) -> T:
     """For what hours of training depend on: wait for a server that is down to come back."""
     deadline, told = time.monotonic() + OUTAGE_SECONDS, False
     while True:

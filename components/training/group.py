@@ -1,10 +1,8 @@
 """The workers of one run. Alone, every operation is the identity."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor, distributed
-
-T = TypeVar("T")
 
 
 class Group:
@@ -19,14 +17,14 @@ class Group:
             distributed.all_reduce(values)
         return values / self.size
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         if self.size == 1:
             return [value]
         values: list[Any] = [None] * self.size
         distributed.all_gather_object(values, value)
         return values
 
-    def from_leader(self, value: T) -> T:
+    def from_leader[T](self, value: T) -> T:
         box = [value]
         if self.size > 1:
             distributed.broadcast_object_list(box)

@@ -121,4 +121,17 @@ def _batches(
         return map(default_convert, thread_map(batches.__getitem__, steps, threads=1))
     loaders = max(1, cpus - 1)
     batches = Batches(data, recipe, restorers, group.rank, group.size, cache_share=1 / loaders)
-    return iter(DataLoader(batches, None, sampler=steps, num_workers=loaders, pin_memory=True))
+    return in_processes(batches, steps, loaders)
+
+
+def in_processes(batches: Batches, steps: range, count: int) -> Iterator[Batch]:
+    # Python's default start would pickle the batches, and a previous model's runtime can't be.
+    loader = DataLoader(
+        batches,
+        None,
+        sampler=steps,
+        num_workers=count,
+        pin_memory=torch.cuda.is_available(),
+        multiprocessing_context="fork",
+    )
+    return iter(loader)

@@ -2,14 +2,11 @@
 
 import time
 from collections.abc import Iterator
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 from components.training.group import Group
-
-T = TypeVar("T")
 
 
 class Meter:
@@ -21,7 +18,7 @@ class Meter:
         self._sums: dict[str, Tensor] = {}
         self._steps, self._waited, self._start = 0, 0.0, time.perf_counter()
 
-    def timed(self, batches: Iterator[T]) -> Iterator[T]:
+    def timed[T](self, batches: Iterator[T]) -> Iterator[T]:
         asked = time.perf_counter()
         for batch in batches:
             self._waited += time.perf_counter() - asked

@@ -15,7 +15,7 @@ from torch.utils.data import Dataset
 
 from components.data.dataset import DataSet
 from components.haze.synthesis import Weather
-from components.pixels import Array, Bytes, resize
+from components.pixels import Bytes, resize
 from components.recipes.schema import Recipe, SampleSettings
 from components.training.looks import Looks
 from components.training.scenes import SceneStore
@@ -41,7 +41,7 @@ class Window:
         self._flip = rng.random() < 0.5
         self._turns = int(rng.integers(4)) if settings.rotate else 0
 
-    def cut(self, image: Array) -> Array:
+    def cut[Array: NDArray[Any]](self, image: Array) -> Array:
         crop = resize(cast(Array, image[self._slices]), self._side, self._side)
         return cast(Array, cv2.flip(crop, 1)) if self._flip else crop
 

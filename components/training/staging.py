@@ -100,7 +100,7 @@ def _outdoor_surface(photo: Bytes, rng: Generator) -> Floats:
         margins = 0, side - small.shape[0], 0, side - small.shape[1]
         photo = cast(Bytes, cv2.copyMakeBorder(small, *margins, cv2.BORDER_REFLECT))
     grey = saturated(to_floats(photo), rng.uniform(0.3, 1))
-    return cast(Floats, grey ** np.float32(rng.uniform(0.7, 1.1)))
+    return grey ** np.float32(rng.uniform(0.7, 1.1))
 
 
 def _skyline(side: int, rng: Generator) -> Floats:

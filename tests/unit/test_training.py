@@ -6,11 +6,12 @@ import pytest
 import torch
 from fsspec.implementations.local import LocalFileSystem
 
+from components.catalogue import find_model
 from components.errors import UnhazeError
 from components.inference.dehazer import DCP
 from components.metrics import psnr
 from components.training.checkpoints import Checkpoints
-from components.training.loop import Diverged
+from components.training.loop import Diverged, in_processes
 from components.training.samples import Batches
 from components.training.teacher import Teacher
 from tests.support.pictures import hazed, photo, save, small_dataset
@@ -95,6 +96,13 @@ def test_any_number_of_workers_sees_the_same_batch(data):
     assert whole.keys() == {"clear", "hazy", "thermal", "other0", "other1", "other2", "restored0"}
     for key, pictures in whole.items():
         np.testing.assert_array_equal(pictures, np.concatenate([half[key] for half in halves]))
+
+
+def test_a_gpus_loader_processes_draw_the_same_batches_with_a_previous_model(data):
+    previous = find_model("starter").load(threads=1)
+    batches = Batches(data, tiny_recipe(**WITH_CARL), [previous.restore])
+    for step, loaded in zip((2, 3, 4), in_processes(batches, range(2, 5), 2), strict=True):
+        np.testing.assert_equal({key: one.numpy() for key, one in loaded.items()}, batches[step])
 
 
 def test_real_pairs_get_other_densities_and_a_dcp_negative(data, tmp_path):

@@ -35,13 +35,13 @@ def group(summary: str = "") -> typer.Typer:
     )
 
 
-def here() -> "Workspace":
+def here() -> Workspace:
     from components.workspace import Workspace
 
     return Workspace.find()
 
 
-def here_with_stack() -> "Workspace":
+def here_with_stack() -> Workspace:
     from components.stack.record import join_stack
 
     join_stack(workspace := here())
@@ -57,7 +57,7 @@ def report(as_json: bool, value: object, text: str, *, failed: bool = False) -> 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = [[*header], *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    lines = ("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
     return "\n".join(lines)
 
 

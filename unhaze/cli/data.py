@@ -80,7 +80,7 @@ def fetch(
     _report_scan(as_json, name, fetch_and_add(here(), name, mirror))
 
 
-def _report_scan(as_json: bool, name: str, found: "Scan") -> None:
+def _report_scan(as_json: bool, name: str, found: Scan) -> None:
     left_out = {str(path): reason for path, reason in found.left_out}
     facts = {"name": name, "layout": found.layout, "scenes": len(found.scenes)}
     report(as_json, facts | {"left_out": left_out}, found.summary())

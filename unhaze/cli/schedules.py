@@ -17,7 +17,7 @@ Name = Annotated[str, typer.Argument(help="The schedule's name, which is its mod
 
 
 @contextmanager
-def _with_prefect() -> Iterator["Workspace"]:
+def _with_prefect() -> Iterator[Workspace]:
     from flows.launch import prefect_session
 
     with prefect_session(workspace := here_with_stack()):

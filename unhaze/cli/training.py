@@ -132,7 +132,7 @@ def sweep(
     report(as_json, results, table(["Variant", *columns.values(), "PSNR deviation"], rows))
 
 
-def _facts(registry: "Registry", version: "Version") -> dict[str, Any]:
+def _facts(registry: Registry, version: Version) -> dict[str, Any]:
     bundle = registry.load(version).bundle
     assert bundle
     return {

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import cv2
 
@@ -20,8 +20,6 @@ from components.settings import read_mapping
 from components.stack.ray_cluster import is_local, ray_session
 from components.workspace import MARKER, Workspace
 
-T = TypeVar("T")
-R = TypeVar("R")
 DIGEST = 32
 GENERATED = re.compile(r"[0-9a-f]{32}\.\w+|\..*\.partial")
 
@@ -65,7 +63,7 @@ class Stage(ExitStack):
     def indexed(self, file: str) -> Path:
         return self.folder.with_name("index") / file
 
-    def map(self, work: Callable[[T], R], items: list[T]) -> Iterator[R]:
+    def map[T, R](self, work: Callable[[T], R], items: list[T]) -> Iterator[R]:
         """Run `work` for each item, side by side. It calls `produce` for the heavy part."""
         cv2.setNumThreads(1)
         if items and not is_local():
