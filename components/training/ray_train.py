@@ -19,7 +19,6 @@ from ray.train.torch import TorchTrainer, get_device
 
 from components.data.loading import load_dataset
 from components.errors import UnhazeError
-from components.models.devices import require_cuda
 from components.progress import Bar, say
 from components.recipes import Recipe
 from components.training.checkpoints import Checkpoints
@@ -89,7 +88,7 @@ def run_on_ray(job: Job, cpus: int, on_metrics: Callable[[int, dict[str, float]]
     try:
         fitting.result()
     except TrainingFailedError as error:
-        cause = str(error).strip().splitlines()[-1]
+        cause = str(error).strip().splitlines()[-1].split("UnhazeError: ")[-1]
         raise UnhazeError(f"Training failed: {cause} Go on from here with --resume.") from error
     if stop.is_set():
         raise KeyboardInterrupt
@@ -122,10 +121,7 @@ def _work(config: dict[str, Any]) -> None:
         return
     observer = MailboxObserver(mailbox, leads=get_context().get_world_rank() == 0)
     try:
-        device = torch.device("cpu")
-        if job.recipe.resources.device == "gpu":
-            require_cuda()
-            device = get_device()
+        device = get_device() if job.recipe.resources.device == "gpu" else torch.device("cpu")
         data = load_dataset(with_files(job.snapshot, job.remote))
         checkpoints = Checkpoints(job.storage)
         train(job.recipe, data, job.pretrained, checkpoints, observer, device, config["cpus"])

@@ -9,6 +9,7 @@ import ray
 from ray.train.torch.config import TorchConfig, _TorchBackend
 from torch import distributed
 
+from components.models.devices import require_cuda
 from components.stack.ray_cluster import is_local
 
 # Long enough for one worker to wait while another validates or downloads the data.
@@ -18,22 +19,26 @@ TIMEOUT_SECONDS = 3600
 def torch_config(backend: str, scratch: str) -> TorchConfig:
     """On one machine they meet through a file in `scratch`. PyTorch's usual meeting point
     listens on every interface, and asks the name server about each worker that joins."""
-    if is_local():
-        return _ThroughFile(backend, timeout_s=TIMEOUT_SECONDS, folder=scratch)
-    return TorchConfig(backend, timeout_s=TIMEOUT_SECONDS)
+    return _Config(backend, timeout_s=TIMEOUT_SECONDS, folder=scratch if is_local() else None)
 
 
 @dataclass
-class _ThroughFile(TorchConfig):
-    folder: str = ""
+class _Config(TorchConfig):
+    folder: str | None = None
 
     @property
     def backend_cls(self) -> type[_TorchBackend]:
-        return _FileBackend
+        return _Backend
 
 
-class _FileBackend(_TorchBackend):
+class _Backend(_TorchBackend):
     def on_start(self, worker_group: Any, backend_config: Any) -> None:
+        if backend_config.backend == "nccl":
+            # NCCL's own error would not say what to do.
+            worker_group.execute(require_cuda)
+        if backend_config.folder is None:
+            super().on_start(worker_group, backend_config)
+            return
         # A new file for each start, since workers that died have left their entries in the last.
         url, size = f"file://{backend_config.folder}/{uuid.uuid4().hex}", len(worker_group)
         arguments = backend_config.backend, url, size

@@ -124,4 +124,4 @@ def test_gpu_workers_get_gpus_and_never_fall_back_to_the_cpu(shell):
         code=1,
     ).stderr
     assert "1 GPU worker" in error
-    assert "GPU" in error.splitlines()[-1] or "NCCL" in error.splitlines()[-1]
+    assert "Training failed: A GPU was asked for" in error.splitlines()[-1]
