@@ -5,14 +5,17 @@ from pathlib import Path
 from components.errors import UnhazeError
 
 WEIGHTS = "model.safetensors"
+MAX_TIMEOUT_SECONDS = 24 * 3600
 
 
 def find_weights(reference: str) -> Path:
     """A copy in the hub's cache is used without asking the hub."""
     if Path(reference).is_file():
         return Path(reference).resolve()
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
+    # Some hosts set this variable to decades, which overflows in the hub's HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, MAX_TIMEOUT_SECONDS)
     try:
         cached = try_to_load_from_cache(reference, WEIGHTS)
         return Path(cached if isinstance(cached, str) else hf_hub_download(reference, WEIGHTS))
