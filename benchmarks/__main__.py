@@ -2,7 +2,9 @@
 
 import argparse
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
 PARTS = ("pictures", "video", "networks", "training", "stack", "workers", "data_scale")
@@ -18,12 +20,18 @@ def main() -> None:
     offered = GPU_PARTS if arguments.gpu else PARTS
     if unknown := set(arguments.parts) - set(offered):
         parser.error(f"{', '.join(unknown)}: choose from {', '.join(offered)}")
-    print("| Work | Unhaze | Baseline | Ratio |\n|---|---|---|---|")
+    print("| Work | Unhaze | Baseline | Ratio |\n|---|---|---|---|", flush=True)
     for part in arguments.parts or offered:
-        run = import_module(f"benchmarks.{part}").run
-        with tempfile.TemporaryDirectory() as folder:
-            for row in run(arguments.gpu) if part in GPU_PARTS else run(Path(folder)):
-                print(f"| {' | '.join([*row, '', ''][:4])} |", flush=True)
+        # Parts change process-wide settings, so each gets a process of its own.
+        with ProcessPoolExecutor(1, get_context("fork")) as pool:
+            pool.submit(_measure, part, arguments.gpu).result()
+
+
+def _measure(part: str, gpu: bool) -> None:
+    run = import_module(f"benchmarks.{part}").run
+    with tempfile.TemporaryDirectory() as folder:
+        for row in run(gpu) if part in GPU_PARTS else run(Path(folder)):
+            print(f"| {' | '.join([*row, '', ''][:4])} |", flush=True)
 
 
 main()
