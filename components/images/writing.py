@@ -2,11 +2,12 @@
 
 import io
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, PngImagePlugin
 
-from components.files import write_bytes
+from components.files import replacing
 from components.images.colour import to_srgb
 from components.images.formats import SUFFIXES, Format, format_named, load_plugin
 from components.images.picture import ImageError, Picture
@@ -15,7 +16,10 @@ from components.images.picture import ImageError, Picture
 def write(picture: Picture, path: Path) -> None:
     """Atomically, in the format that the suffix names, or else in the picture's own."""
     try:
-        write_bytes(path, encode(picture, SUFFIXES.get(path.suffix.lower())))
+        # Pillow lets other threads run only while it encodes into a real file.
+        with replacing(path) as partial, partial.open("w+b") as file:
+            _save(picture, SUFFIXES.get(path.suffix.lower()), file)
+            _check_not_cut_off(file)
     except ImageError as error:
         raise ImageError(f"{path}: {error}") from error
     except OSError as error:
@@ -24,6 +28,20 @@ def write(picture: Picture, path: Path) -> None:
 
 def encode(picture: Picture, format: str | None = None) -> bytes:
     """A file's bytes, the same every time. The format defaults to the picture's own."""
+    file = io.BytesIO()
+    _save(picture, format, file)
+    return file.getvalue()
+
+
+def _check_not_cut_off(file: IO[bytes]) -> None:
+    """Pillow overlooks a last write that a full disk cut short. One more byte fails there."""
+    end = file.seek(0, io.SEEK_END)
+    file.write(b"\0")
+    file.flush()
+    file.truncate(end)
+
+
+def _save(picture: Picture, format: str | None, file: IO[bytes]) -> None:
     target = format_named(format or picture.format)
     height, width = picture.pixels.shape[:2]
     if max(height, width) > target.max_side:
@@ -36,12 +54,13 @@ def encode(picture: Picture, format: str | None = None) -> bytes:
     if loses_profile or loses_gamma:
         picture = to_srgb(picture)
     load_plugin(target.name)
-    image, file = _as_image(picture, target), io.BytesIO()
+    image = _as_image(picture, target)
     try:
         image.save(file, target.name, **_options(picture, target))
     except (OSError, ValueError, RuntimeError) as error:
+        if getattr(error, "errno", None):  # the disk's fault, not the encoder's
+            raise
         raise ImageError(f"{width}x{height} cannot be saved as {target.name} ({error})") from error
-    return file.getvalue()
 
 
 def _as_image(picture: Picture, target: Format) -> Image.Image:

@@ -1,4 +1,5 @@
 import io
+import resource
 import struct
 import zlib
 from contextlib import suppress
@@ -13,7 +14,7 @@ from PIL import Image, ImageCms, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from components import images
-from components.images import CorruptImage, ImageError, ImageTooLarge, NotAnImage, Picture
+from components.images import CorruptImage, ImageError, ImageTooLarge, NotAnImage, Picture, write
 
 FORMATS = sorted(set(images.SUFFIXES.values()))
 WITH_METADATA = ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF"]
@@ -330,3 +331,19 @@ def test_real_files_keep_their_look(real_data):
         assert (back.grey, back.icc_profile) == (picture.grey, picture.icc_profile), path
         if path.parent.name == "exif-orientation":
             assert picture.pixels.shape == (1200, 1800, 3)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".bmp", ".webp"])
+@pytest.mark.parametrize("share", [0.3, 0.99])
+def test_a_disk_that_fills_up_keeps_the_earlier_file(tmp_path, suffix, share):
+    pixels = np.random.default_rng(0).integers(0, 256, (90, 120, 3), np.uint8)
+    path, limits = tmp_path / f"out{suffix}", resource.getrlimit(resource.RLIMIT_FSIZE)
+    write(Picture(pixels), path)
+    earlier = path.read_bytes()
+    with pytest.raises(ImageError, match="cannot be"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (int(share * len(earlier)), limits[1]))
+        try:
+            write(Picture(pixels), path)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [one.read_bytes() for one in tmp_path.iterdir()] == [earlier]
